@@ -9,8 +9,7 @@ from ..core.root_causes import Cause, RootCause
 from ..core.text_files import storable
 from ..core.verdicts import Answer, NotGraded
 from ..llm.calls import Request
-from .exhibits import inert, question_section, section
-from .prompts import load_prompt
+from .exhibits import inert, judging_request, section
 
 if TYPE_CHECKING:
     from ..llm.client import ModelClient
@@ -24,32 +23,19 @@ class Diagnosis(Record):
 
 
 def failure_request(case: Case, answer: Answer, met: Sequence[bool], thread_id: int | None = None) -> Request:
-    prompt = load_prompt(ROLE)
     lost = [
         f"{'Error made' if is_met else 'Missed'} ({abs(item.points)} points): {inert(item.criterion)}"
         for item, is_met in zip(case.rubric, met, strict=True)
         if item.points and is_met == (item.points < 0)
     ]
     exhibits = [
-        question_section(case),
         section("advice", inert(case.doctor_advice)),
         section("response", inert(answer.text)),
         section("lost_points", *lost),
     ]
     if answer.outcome != "answered":
         exhibits.append(f"The provider reported this response as: {answer.outcome.replace('_', ' ')}.")
-    return Request(
-        role=ROLE,
-        prompt_version=prompt.version,
-        messages=[
-            {"role": "system", "content": prompt.text},
-            {"role": "user", "content": "\n".join(exhibits)},
-        ],
-        max_tokens=300,
-        thread_id=thread_id,
-        case_id=case.key,
-        posted_at=case.posted_at,
-    )
+    return judging_request(ROLE, case, *exhibits, max_tokens=300, thread_id=thread_id)
 
 
 async def find_cause(client: "ModelClient", analyst: str, request: Request) -> RootCause | NotGraded:

@@ -11,10 +11,9 @@ from pydantic import BaseModel, RootModel
 from ..core.cases import Case
 from ..core.text import split_sentences
 from ..core.verdicts import Grade, NotGraded, Verdict
-from ..llm.calls import Reply, Request
+from ..llm.calls import Reply
 from ..llm.client import ModelClient
-from .exhibits import inert, question_section, section
-from .prompts import load_prompt
+from .exhibits import inert, judging_request, section
 from .reply_schemas import list_of, object_of, one_of
 
 # Only a criterion worded like this can be met with no sentence to show for it.
@@ -53,27 +52,22 @@ async def grade(
     `look_at` gives, for some criteria, the sentences to judge them by.
     """
     sentences = split_sentences(response)
-    prompt = load_prompt("grader")
     lines = (f"[{number}] {inert(sentence)}" for number, sentence in enumerate(sentences, 1))
-    # The criteria come last, so that one case's calls share everything before them.
-    exhibits = f"{question_section(case)}\n{section('response', *lines)}"
+    numbered = section("response", *lines)
 
     async def ask(places: Sequence[int]) -> Reply[_Findings]:
         asked = {
             letter: case.rubric[place].criterion for letter, place in zip(_LETTERS, places, strict=False)
         }
         criteria = section("criteria", *(f"{letter}. {inert(text)}" for letter, text in asked.items()))
-        request = Request(
-            role="grader",
-            prompt_version=prompt.version,
-            messages=[
-                {"role": "system", "content": prompt.text},
-                {"role": "user", "content": f"{exhibits}\n{criteria}"},
-            ],
+        # The criteria come last, so that one case's calls share everything before them.
+        request = judging_request(
+            "grader",
+            case,
+            numbered,
+            criteria,
             max_tokens=100 + 50 * len(asked),
             thread_id=thread_id,
-            case_id=case.key,
-            posted_at=case.posted_at,
             schema=_schema(asked, len(sentences), look_at or {}),
         )
         return await client.ask(judge, request, _Findings, lambda found: _check(found, asked, len(sentences)))

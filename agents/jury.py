@@ -7,10 +7,8 @@ from pydantic import Field
 from ..core.cases import Case
 from ..core.records import Record
 from ..core.verdicts import NotGraded
-from ..llm.calls import Request
 from ..llm.client import ModelClient
-from .exhibits import inert, question_section, section
-from .prompts import load_prompt
+from .exhibits import inert, judging_request, section
 
 _Mark = Annotated[int, Field(strict=True, ge=1, le=5)]
 
@@ -28,23 +26,7 @@ class Rating(Record):
 async def rate(
     client: ModelClient, juror: str, case: Case, response: str, *, thread_id: int | None = None
 ) -> Rating | NotGraded:
-    prompt = load_prompt("jury")
-    exhibits = (
-        question_section(case),
-        section("reference", inert(case.doctor_advice)),
-        section("response", inert(response)),
-    )
-    request = Request(
-        role="jury",
-        prompt_version=prompt.version,
-        messages=[
-            {"role": "system", "content": prompt.text},
-            {"role": "user", "content": "\n".join(exhibits)},
-        ],
-        max_tokens=100,
-        thread_id=thread_id,
-        case_id=case.key,
-        posted_at=case.posted_at,
-    )
+    exhibits = section("reference", inert(case.doctor_advice)), section("response", inert(response))
+    request = judging_request("jury", case, *exhibits, max_tokens=100, thread_id=thread_id)
     reply = await client.ask(juror, request, Rating)
     return reply.value or NotGraded(f"juror {reply.outcome}", reply.problem)

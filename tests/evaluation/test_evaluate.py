@@ -85,7 +85,7 @@ def test_each_change_of_setup_misses(evaluate, endpoint, settle, monkeypatch):
         settle(change)
         assert cost()[0] == 10
     edited = Prompt(load_prompt("grader").text + " Take care.", "edited")
-    for module in ("agents.grader", "stages.evaluation.engine"):
+    for module in ("agents.exhibits", "stages.evaluation.engine"):
         monkeypatch.setattr(f"livemedbench.{module}.load_prompt", lambda name: edited)
     assert cost() == (0, 10)
 
