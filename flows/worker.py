@@ -67,7 +67,8 @@ class _Rounds:
                         os.write(sys.stdout.fileno(), b".")
                 await asyncio.sleep(_SHORTEST_ROUND)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._woken.wait(), self._settings.schedule.poll_seconds)
+                    async with asyncio.timeout(self._settings.schedule.poll_seconds):
+                        await self._woken.wait()
 
     async def _wait_for_prefect(self) -> None:
         async with get_client() as client:

@@ -211,7 +211,8 @@ class Batches:
         """Cases should not lie at the provider for longer than they must. Failing that, its files expire."""
         with suppress(TimeoutError):
             for file_id in files:
-                await asyncio.wait_for(self._call("delete", f"/files/{file_id}", tries=1), _DELETE_SECONDS)
+                async with asyncio.timeout(_DELETE_SECONDS):
+                    await self._call("delete", f"/files/{file_id}", tries=1)
 
     async def _ask(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
         return self._read(await self._call(method, path, **arguments))
@@ -221,7 +222,9 @@ class Batches:
         wait, tries = settings.retry_seconds, tries or settings.retries + 1
         while True:
             try:
-                reply = await asyncio.wait_for(transport.send(method, path, **arguments), _TRANSFER_SECONDS)
+                # Python 3.11's `wait_for` drops a cancellation that comes together with the reply.
+                async with asyncio.timeout(_TRANSFER_SECONDS):
+                    reply = await transport.send(method, path, **arguments)
             except TimeoutError:
                 reply = HttpReply(0, "no reply")
             tries -= 1
