@@ -10,6 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ..core.pages import Entry, Validators
 from .crawl import queue_threads
+from .tables.base import among
 from .tables.crawl import board_entries, board_walks, boards, thread_visits
 from .tables.threads import threads
 
@@ -58,7 +59,7 @@ def note_listing(
     """Queue what is new on the page at `walk.url`, and move the walk there. `top` is for a first page."""
     ids = [entry.external_id for entry in entries]
     on_page = (
-        select(board_entries).filter_by(board_id=walk.board_id).where(board_entries.c.external_id.in_(ids))
+        select(board_entries).filter_by(board_id=walk.board_id).where(among(board_entries.c.external_id, ids))
     )
     before = {row.external_id: row for row in connection.execute(on_page)}
     changed = {
@@ -79,7 +80,7 @@ def note_listing(
     if top is not None:
         connection.execute(update(boards).filter_by(id=walk.board_id).values(asdict(top)))
     stored = select(threads.c.external_id, threads.c.posted_at).where(
-        threads.c.source == source, threads.c.external_id.in_(ids)
+        threads.c.source == source, among(threads.c.external_id, ids)
     )
     dates = {row.external_id: row.posted_at for row in connection.execute(stored)}
     unseen = {id_: dates.get(id_) for id_ in ids if id_ in changed or before[id_].walk_id >= walk.id}

@@ -4,14 +4,15 @@ import json
 import re
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, cast, exists, func, literal, select, text
-from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
+from sqlalchemy import ColumnElement, Connection, cast, exists, func, select, text
+from sqlalchemy.dialects.postgresql import TSQUERY
 
 from ..core.records import digest
 from ..core.review import CaseFilter
 from ..core.text import HAN
 from ..core.vocabulary import fold
 from .claims import lock_for_transaction
+from .tables.base import array_of
 from .tables.review import case_list, case_words
 
 _CHINESE = re.compile(f"[{HAN}]+")
@@ -89,6 +90,6 @@ def holds_words(connection: Connection, wanted: CaseFilter) -> ColumnElement[boo
     found = connection.scalars(select(case_words.c.version_id).where(matches).limit(_FEW)).all()
     connection.execute(text("RESET enable_seqscan"))
     if len(found) < _FEW:
-        return case_list.c.version_id.in_(select(func.unnest(literal(list(found), ARRAY(BigInteger)))))
+        return case_list.c.version_id.in_(select(func.unnest(array_of(case_list.c.version_id, found))))
     # So many match that reading the list from its top soon fills a page.
     return select(matches).where(case_words.c.version_id == case_list.c.version_id).scalar_subquery()

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, and_, func, insert, literal, select
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import Connection, Row, Select, and_, func, insert, select
 from sqlalchemy.dialects.postgresql import insert as upsert
 
 from ..core.cases import Case, CaseStatus, Criterion
 from .claims import lock_for_transaction
-from .tables.base import among
+from .tables.base import among, array_of
 from .tables.cases import case_texts, case_versions, cases, rubric_criteria
 
 IS_CURRENT = and_(case_versions.c.case_id == cases.c.id, case_versions.c.version == cases.c.current_version)
@@ -119,7 +118,7 @@ def _insert_versions(connection: Connection, changed: Sequence[tuple[NewVersion,
 def load_versions(connection: Connection, version_ids: Sequence[int] | Select[Any]) -> list[StoredCase]:
     """The versions in id order. Erased ones are absent."""
     if not isinstance(version_ids, Select):
-        version_ids = select(func.unnest(literal(list(version_ids), ARRAY(case_versions.c.id.type))))
+        version_ids = select(func.unnest(array_of(case_versions.c.id, version_ids)))
     rubrics: defaultdict[int, list[Criterion]] = defaultdict(list)
     for version_id, _, criterion, points, axis in connection.execute(
         select(rubric_criteria)

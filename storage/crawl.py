@@ -10,6 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ..core.pages import Entry, Page, Validators
 from ..core.records import Record
+from .tables.base import among
 from .tables.crawl import board_walks, boards, kept_pages, source_runs, thread_visits
 from .tables.threads import threads
 
@@ -76,13 +77,13 @@ def fail_visits(connection: Connection, source: str, ids: Collection[str], *, co
 
 def _update_visits(connection: Connection, source: str, ids: Collection[str], **values: object) -> None:
     if ids:
-        named = thread_visits.c.external_id == func.any(list(ids))
+        named = among(thread_visits.c.external_id, ids)
         connection.execute(update(thread_visits).filter_by(source=source).where(named).values(values))
 
 
 def _withdrawn(connection: Connection, source: str, ids: Sequence[str], *, lock: bool = False) -> set[str]:
     query = select(threads.c.external_id, threads.c.state).where(
-        threads.c.source == source, threads.c.external_id.in_(ids)
+        threads.c.source == source, among(threads.c.external_id, ids)
     )
     rows = connection.execute(query.with_for_update(read=True) if lock else query)
     return {row.external_id for row in rows if row.state == "withdrawn"}
@@ -138,10 +139,11 @@ def expire_pages(connection: Connection, keep_for: timedelta) -> None:
     connection.execute(delete(kept_pages).where(tuple_(*thread).in_(expired)))
 
 
-def erase_pages(connection: Connection, source: str, external_id: str) -> None:
-    """Erase a thread's pages and address. Mark it withdrawn first, so that it is not fetched again."""
+def erase_pages(connection: Connection, source: str, *external_ids: str) -> None:
+    """Erase threads' pages and addresses. Mark them withdrawn first, so that they are not fetched again."""
     for table in (kept_pages, thread_visits):
-        connection.execute(delete(table).filter_by(source=source, external_id=external_id))
+        named = among(table.c.external_id, external_ids)
+        connection.execute(delete(table).filter_by(source=source).where(named))
 
 
 def record_run(

@@ -65,7 +65,7 @@ def _selected(selection: ThreadSelection) -> Select[Any]:
         (_STATUS, selection.statuses),
     ):
         if wanted:
-            query = query.where(column.in_(wanted))
+            query = query.where(among(column, wanted))
     return query
 
 
@@ -76,7 +76,7 @@ def require_known(connection: Connection, selection: ThreadSelection) -> None:
         ("thread", threads.c.id, selection.thread_ids),
         ("case", cases.c.id, selection.case_ids),
     ):
-        if unknown := set(wanted) - set(connection.scalars(select(column).where(column.in_(wanted)))):
+        if unknown := set(wanted) - set(connection.scalars(select(column).where(among(column, wanted)))):
             raise BadInputError(
                 f"There is no {noun} {unknown.pop()!r}. `livemedbench status` shows what is stored."
             )

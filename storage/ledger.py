@@ -109,7 +109,7 @@ def _write(
         replacing = {"note": keeping.excluded.note}
         connection.execute(keeping.on_conflict_do_update(index_elements=["name"], set_=replacing), kept)
     if dropped := [name for name, note in notes.items() if note is None]:
-        connection.execute(delete(endpoint_notes).where(endpoint_notes.c.name.in_(dropped)))
+        connection.execute(delete(endpoint_notes).where(among(endpoint_notes.c.name, dropped)))
     # Last, because every worker waits for these rows.
     if charges:
         _charge(connection, charges)

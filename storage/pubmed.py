@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from ..core.passages import Passage
+from .tables.base import among
 from .tables.evidence import pubmed_searches as searches
 from .tables.evidence import pubmed_turns as turns
 from .tables.threads import threads
@@ -42,8 +43,8 @@ def cache_search(
     )
 
 
-def erase_searches(connection: Connection, thread_id: int) -> None:
-    connection.execute(delete(searches).where(searches.c.thread_id == thread_id))
+def erase_searches(connection: Connection, *thread_ids: int) -> None:
+    connection.execute(delete(searches).where(among(searches.c.thread_id, thread_ids)))
 
 
 def take_turn(connection: Connection, address: str, seconds: float) -> float:

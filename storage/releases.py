@@ -13,6 +13,7 @@ from ..core.releases import Erratum, Release, next_correction, parse_name
 from .cases import StoredCase, current_version_ids, load_versions
 from .claims import lock_for_transaction
 from .database import Database
+from .tables.base import among
 from .tables.cases import case_versions
 from .tables.releases import release_cases, release_manifests, releases
 
@@ -110,11 +111,11 @@ def freeze_release(connection: Connection, name: str, today: date, checks: Seque
 
 def correct_releases(connection: Connection, case_ids: Sequence[str], today: date) -> dict[str, str]:
     """Follow each release that holds one of the cases with one that does not. Maps old name to new."""
-    versions = select(case_versions.c.id).where(case_versions.c.case_id.in_(case_ids))
+    versions = select(case_versions.c.id).where(among(case_versions.c.case_id, case_ids))
     held = connection.execute(
         select(release_cases.c.release, case_versions.c.case_id)
         .join(case_versions)
-        .where(case_versions.c.case_id.in_(case_ids))
+        .where(among(case_versions.c.case_id, case_ids))
     ).all()
     corrected: dict[str, str] = {}
     for old in list_releases(connection):

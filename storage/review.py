@@ -12,6 +12,7 @@ from ..core.records import digest
 from .cases import IS_CURRENT
 from .second_looks import queue_second_look
 from .tables.accounts import accounts
+from .tables.base import among
 from .tables.cases import case_texts, case_versions, cases
 from .tables.releases import release_cases
 from .tables.review import case_list, decision_notes, decisions, reservations, second_looks, skips
@@ -213,5 +214,5 @@ def keep_held_cases(connection: Connection) -> None:
 
 def erase_notes(connection: Connection, thread_ids: Sequence[int], case_ids: Sequence[str]) -> None:
     """The search index needs no call: a case's row leaves it as the case is withdrawn."""
-    about = decisions.c.thread_id.in_(thread_ids) | decisions.c.case_id.in_(case_ids)
+    about = among(decisions.c.thread_id, thread_ids) | among(decisions.c.case_id, case_ids)
     connection.execute(delete(decision_notes).where(decision_notes.c.decision_id == decisions.c.id, about))

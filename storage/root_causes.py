@@ -54,4 +54,4 @@ def load_root_causes(connection: Connection, verdict_ids: Sequence[str]) -> dict
 
 
 def erase_root_causes(connection: Connection, case_ids: Sequence[str]) -> None:
-    connection.execute(delete(root_causes).where(root_causes.c.case_id.in_(case_ids)))
+    connection.execute(delete(root_causes).where(among(root_causes.c.case_id, case_ids)))

@@ -25,6 +25,7 @@ from sqlalchemy.dialects.postgresql import insert as upsert
 
 from ..core.studies import Answers, Rater, Rating, Stratum, Study
 from .tables.accounts import accounts
+from .tables.base import among
 from .tables.cases import case_versions, cases
 from .tables.evaluations import models, response_texts, responses, run_cases, runs, verdicts
 from .tables.studies import studies, study_items, study_notes, study_raters, study_ratings, study_rulings
@@ -66,7 +67,7 @@ def verdicts_on(connection: Connection, run_ids: Sequence[int], version_ids: Seq
         graded_version_ids(run_ids)
         .add_columns(run_cases.c.verdict_id, runs.c.model)
         .join(runs)
-        .where(run_cases.c.version_id.in_(version_ids))
+        .where(among(run_cases.c.version_id, version_ids))
     ).all()
 
 
@@ -138,11 +139,11 @@ def _positions(study_id: int) -> Select[Any]:
     return found.where(study_items.c.study_id == study_id).order_by(study_items.c.position)
 
 
-def list_positions(connection: Connection, study_id: int, among: Select[Any] | None = None) -> list[int]:
-    """`among` keeps those of the given versions."""
+def list_positions(connection: Connection, study_id: int, versions: Select[Any] | None = None) -> list[int]:
+    """With `versions`, only the positions of those."""
     found = _positions(study_id)
-    if among is not None:
-        found = found.where(study_items.c.version_id.in_(among.correlate(None)))
+    if versions is not None:
+        found = found.where(study_items.c.version_id.in_(versions.correlate(None)))
     return list(connection.scalars(found))
 
 
@@ -222,7 +223,7 @@ def save_ratings(connection: Connection, study_id: int, rater_id: int, ratings: 
     """Replace the rater's work on these positions."""
     # A case that is being withdrawn must not get a note afterwards.
     holding = _positions(study_id).join(case_versions).join(cases).order_by(None)
-    holding = holding.where(study_items.c.position.in_(ratings), cases.c.status != "withdrawn")
+    holding = holding.where(among(study_items.c.position, ratings), cases.c.status != "withdrawn")
     holding = holding.order_by(cases.c.id.collate("C")).with_for_update(read=True, of=cases)
     live = {position: ratings[position] for position in connection.scalars(holding)}
     own = {"study_id": study_id, "account_id": rater_id}
@@ -233,7 +234,7 @@ def save_ratings(connection: Connection, study_id: int, rater_id: int, ratings: 
         study_notes: [{"position": at, "note": one.note} for at, one in live.items() if one.note],
     }
     for table, rows in written.items():
-        connection.execute(delete(table).filter_by(**own).where(table.c.position.in_(live)))
+        connection.execute(delete(table).filter_by(**own).where(among(table.c.position, live)))
         if rows:
             connection.execute(insert(table).values(own), rows)
 
@@ -280,6 +281,6 @@ def save_rulings(connection: Connection, study_id: int, position: int, by: int, 
 def erase_rater_notes(connection: Connection, case_ids: Sequence[str]) -> None:
     items = select(*study_items.c["study_id", "position"]).join(case_versions)
     about = tuple_(*study_notes.c["study_id", "position"]).in_(
-        items.where(case_versions.c.case_id.in_(case_ids))
+        items.where(among(case_versions.c.case_id, case_ids))
     )
     connection.execute(delete(study_notes).where(about))

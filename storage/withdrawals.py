@@ -1,9 +1,23 @@
 """Erasing a poster's text from every table."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import UTC
 
-from sqlalchemy import Connection, delete, insert, select, text, tuple_, union, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    delete,
+    false,
+    func,
+    insert,
+    literal,
+    or_,
+    select,
+    text,
+    union,
+    update,
+)
 from sqlalchemy.dialects.postgresql import insert as upsert
 
 from ..core.withdrawals import Withdrawal
@@ -16,6 +30,7 @@ from .releases import correct_releases
 from .review import erase_notes
 from .root_causes import erase_root_causes
 from .studies import erase_rater_notes
+from .tables.base import among, array_of
 from .tables.calls import call_texts
 from .tables.cases import case_texts, case_versions, cases, rubric_criteria
 from .tables.duplicates import fingerprints
@@ -27,18 +42,33 @@ from .vouches import forget_physicians
 _KEY = (threads.c.source, threads.c.external_id)
 
 
+def _by_source(keys: Collection[ThreadKey]) -> dict[str, list[str]]:
+    external_ids = defaultdict[str, list[str]](list)
+    for source, external_id in keys:
+        external_ids[source].append(external_id)
+    return external_ids
+
+
+def _has_one_of(keys: Collection[ThreadKey]) -> ColumnElement[bool]:
+    named = (
+        (threads.c.source == source) & among(threads.c.external_id, external_ids)
+        for source, external_ids in _by_source(keys).items()
+    )
+    return or_(false(), *named)
+
+
 def list_withdrawals(connection: Connection) -> list[Withdrawal]:
     rows = connection.execute(select(withdrawals).order_by(withdrawals.c.withdrawn_at))
     return [Withdrawal(**row._mapping) for row in rows]
 
 
 def threads_at(connection: Connection, addresses: Collection[str]) -> list[ThreadKey]:
-    rows = connection.execute(select(*_KEY).join(thread_texts).where(thread_texts.c.url.in_(addresses)))
+    rows = connection.execute(select(*_KEY).join(thread_texts).where(among(thread_texts.c.url, addresses)))
     return [(source, external_id) for source, external_id in rows]
 
 
 def holds_thread(connection: Connection, keys: Collection[ThreadKey]) -> bool:
-    return connection.scalar(select(threads.c.id).where(tuple_(*_KEY).in_(keys)).limit(1)) is not None
+    return connection.scalar(select(threads.c.id).where(_has_one_of(keys)).limit(1)) is not None
 
 
 def all_related(
@@ -46,14 +76,14 @@ def all_related(
 ) -> tuple[tuple[str, ...], tuple[ThreadKey, ...]]:
     """These cases and threads, with the cases' threads, those threads' reposts, and the cases of them all."""
     named = union(
-        select(threads.c.id).where(tuple_(*_KEY).in_(keys)),
-        select(cases.c.thread_id).where(cases.c.id.in_(case_ids)),
+        select(threads.c.id).where(_has_one_of(keys)),
+        select(cases.c.thread_id).where(among(cases.c.id, case_ids)),
     )
     named_ids = list(filter(None, connection.scalars(named)))
-    families = select(fingerprints.c.family).where(fingerprints.c.thread_id.in_(named_ids))
+    families = select(fingerprints.c.family).where(among(fingerprints.c.thread_id, named_ids))
     reposts = connection.scalars(select(fingerprints.c.thread_id).where(fingerprints.c.family.in_(families)))
     rows = connection.execute(
-        select(*_KEY, cases.c.id).outerjoin(cases).where(threads.c.id.in_([*named_ids, *reposts]))
+        select(*_KEY, cases.c.id).outerjoin(cases).where(among(threads.c.id, [*named_ids, *reposts]))
     ).all()
     return (
         tuple(sorted({*case_ids, *(row.id for row in rows if row.id is not None)})),
@@ -75,13 +105,15 @@ def apply_withdrawal(connection: Connection, withdrawal: Withdrawal) -> None:
 
 def _bar_threads(connection: Connection, keys: Sequence[ThreadKey]) -> None:
     """A thread that was never stored, or is newer than a restored backup, gets a row with no text."""
-    barred = {"state": "withdrawn", "reason": None}
-    for source, external_id in keys:
+    blank = {"date_basis": "posted", "content_hash": "", "state": "withdrawn"}
+    for source, external_ids in _by_source(keys).items():
         connection.execute(upsert(sources).values(name=source).on_conflict_do_nothing())
+        each = func.unnest(array_of(threads.c.external_id, external_ids))
+        rows = select(literal(source), each, *map(literal, blank.values()))
         connection.execute(
             upsert(threads)
-            .values(source=source, external_id=external_id, date_basis="posted", content_hash="", **barred)
-            .on_conflict_do_update(index_elements=_KEY, set_=barred)
+            .from_select([*_KEY, *blank], rows)
+            .on_conflict_do_update(index_elements=_KEY, set_={"state": "withdrawn", "reason": None})
         )
 
 
@@ -102,11 +134,11 @@ def _bar_cases(connection: Connection, case_ids: Sequence[str]) -> None:
 
 
 def _erase(connection: Connection, case_ids: Sequence[str], keys: Sequence[ThreadKey]) -> None:
-    thread_ids = connection.scalars(select(threads.c.id).where(tuple_(*_KEY).in_(keys))).all()
-    versions = select(case_versions.c.id).where(case_versions.c.case_id.in_(case_ids))
+    thread_ids = connection.scalars(select(threads.c.id).where(_has_one_of(keys))).all()
+    versions = select(case_versions.c.id).where(among(case_versions.c.case_id, case_ids))
     for statement in (
-        delete(thread_texts).where(thread_texts.c.thread_id.in_(thread_ids)),
-        delete(stage_outcomes).where(stage_outcomes.c.thread_id.in_(thread_ids)),
+        delete(thread_texts).where(among(thread_texts.c.thread_id, thread_ids)),
+        delete(stage_outcomes).where(among(stage_outcomes.c.thread_id, thread_ids)),
         delete(case_texts).where(case_texts.c.version_id.in_(versions)),
         delete(rubric_criteria).where(rubric_criteria.c.version_id.in_(versions)),
     ):
@@ -116,10 +148,9 @@ def _erase(connection: Connection, case_ids: Sequence[str], keys: Sequence[Threa
     erase_notes(connection, thread_ids, case_ids)
     erase_rater_notes(connection, case_ids)
     forget_physicians(connection, thread_ids)
-    for source, external_id in keys:
-        erase_pages(connection, source, external_id)
-    for thread_id in thread_ids:
-        erase_searches(connection, thread_id)
+    for source, external_ids in _by_source(keys).items():
+        erase_pages(connection, source, *external_ids)
+    erase_searches(connection, *thread_ids)
     # Wait for records being written now. Later ones will see the withdrawal, and keep no text.
     connection.execute(text(f"LOCK TABLE {call_texts.name} IN SHARE ROW EXCLUSIVE MODE"))
     erase_calls(connection, thread_ids, case_ids)

@@ -39,6 +39,11 @@ def weeks_between(earlier: ColumnElement[Any], later: ColumnElement[Any]) -> Col
     return cast(func.floor(func.date_part("epoch", later - earlier) / literal_column("604800")), Integer)
 
 
+def array_of(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[Any]:
+    """Values of the column's type as one parameter, since a statement takes at most 65,535."""
+    return literal(list(values), ARRAY(column.type))
+
+
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
-    """Like `in_`, but as one array, since a statement takes at most 65,535 parameters."""
-    return column == any_(literal(list(values), ARRAY(column.type)))
+    """Like `in_`, for a list of any length."""
+    return column == any_(array_of(column, values))

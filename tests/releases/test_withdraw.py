@@ -149,3 +149,21 @@ def test_withdrawing_a_repost_erases_the_original_too(database, cli, tmp_path):
     cli(*importing)
     (left,) = every_row(database)["thread_texts"]
     assert "asthma" in left
+
+
+def test_more_reposts_than_a_statement_has_parameters(database, cli):
+    store_harvested(database, invent_case(), url="https://forum.example/t/1")
+    with database.transaction() as connection:
+        for statement in (
+            """INSERT INTO threads (source, external_id, date_basis, state, content_hash)
+            SELECT source, 'repost-' || n, 'posted', 'rejected', ''
+            FROM threads, generate_series(1, 66000) n""",
+            """INSERT INTO fingerprints (thread_id, family, exact, facts, signature, date_basis, kept)
+            SELECT id, 1, 0, 0, '', 'posted', false FROM threads""",
+            """INSERT INTO thread_texts (thread_id, title, tags, messages)
+            SELECT id, 'Reposted', '{}', '[]' FROM threads WHERE external_id LIKE '%000'""",
+        ):
+            connection.execute(text(statement))
+    assert cli("withdraw", "invented-0", "--json").json["threads"] == 66_001
+    left = "SELECT id FROM threads WHERE state <> 'withdrawn' UNION SELECT thread_id FROM thread_texts"
+    assert database.call(lambda connection: connection.scalar(text(left))) is None
