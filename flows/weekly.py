@@ -1,7 +1,6 @@
 """A flow for each stage, and the weekly flow that joins them."""
 
 import asyncio
-from pathlib import Path
 from typing import NamedTuple
 
 from prefect import flow
@@ -11,7 +10,7 @@ from ..stages.crawl.sources import HarvestSummary, harvest
 from ..stages.curate import CurationSummary, curate
 from ..stages.evaluate import RunSummary, evaluate_release
 from ..stages.jobs import reports
-from ..stages.releases.cut import CutRelease, cut_release
+from ..stages.releases.cut import CutRelease, cut_release, release_folder
 from .summaries import leave_summary
 from .workspace import workspace
 
@@ -42,7 +41,7 @@ async def curate_flow(limit: int | None = None, unattended: bool = True) -> Cura
 @flow(name="release")
 async def release_flow(name: str) -> CutRelease:
     with workspace() as (settings, database, progress):
-        out: Path = settings.home / "releases" / name
+        out = release_folder(settings.home, name)
         cut = await asyncio.to_thread(cut_release, settings, database, name, out, progress)
     await leave_summary(reports.of_release(cut.name, cut.cases).summary)
     return cut

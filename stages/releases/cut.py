@@ -35,7 +35,7 @@ class CutRelease(Record):
 
 
 def release_folder(home: Path, name: str) -> Path:
-    """The site's, for a release and its corrections: in the data folder, where withdrawals reach."""
+    """One for a release and its corrections, in the data folder, where withdrawals reach."""
     parse_name(name)
     return home / "releases" / name.partition(".")[0]
 

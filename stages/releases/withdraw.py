@@ -68,6 +68,18 @@ def withdraw(settings: Settings, database: Database, target: str, progress: Prog
     return Withdrawn(case_ids=case_ids, threads=len(keys), corrected=corrected, copies=tuple(exposures))
 
 
+def erase_own_copy(home: Path, copy: Copy) -> bool:
+    """Erase it if it is a release or a report's text in the data folder, and say whether it is."""
+    path = Path(copy.location)
+    if copy.kind not in ("whole", "public", "report") or not path.is_relative_to(home.resolve()):
+        return False
+    if copy.kind == "report":
+        remove_text(path)
+    else:
+        remove_release(path, copy.release)
+    return True
+
+
 def _resolve(connection: Connection, settings: Settings, target: str, progress: Progress) -> Withdrawal:
     if has_case(connection, target):
         case_ids, keys = store.all_related(connection, [target], [])
@@ -108,13 +120,9 @@ def _deal_with(copy: Copy, settings: Settings, log: list[Withdrawal], progress: 
         return Exposure(kind=copy.kind, location=copy.location)
     if copy.kind == "sheet":
         return Exposure(kind=copy.kind, location=copy.location)
-    ours = copy.kind != "hub" and path.is_relative_to(settings.home.resolve())
+    erased = erase_own_copy(settings.home, copy)
     if copy.kind == "report":
-        if ours:
-            remove_text(path)
-        return Exposure(kind=copy.kind, location=copy.location, release=copy.release, erased=ours)
-    if ours:
-        remove_release(path, copy.release)
+        return Exposure(kind=copy.kind, location=copy.location, release=copy.release, erased=erased)
     names = file_names(copy.release)
     return Exposure(
         kind=copy.kind,
@@ -122,5 +130,5 @@ def _deal_with(copy: Copy, settings: Settings, log: list[Withdrawal], progress: 
         release=copy.release,
         revision=copy.revision if copy.kind == "hub" and copy.revision else None,
         files=(names.json, names.jsonl, names.parquet, names.healthbench),
-        erased=ours,
+        erased=erased,
     )

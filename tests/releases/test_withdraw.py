@@ -1,13 +1,17 @@
 import json
 import shutil
+from unittest.mock import AsyncMock
 
 import pytest
 from sqlalchemy import inspect, text
 
+from livemedbench.core.settings import load_settings
+from livemedbench.stages.jobs.site_files import keeping_site_files
 from livemedbench.stages.releases import withdraw as stage
 from support.cases import invent_case, invent_cases, store_cases
 from support.forums import Forum
 from support.releases import every_row, files_in, ids_in, store_harvested
+from support.serving import wait_for
 from support.threads import ADVICE, ASTHMA, DIABETES
 
 # A new table belongs here, or else must get the marker from the `planted` fixture and lose it again.
@@ -167,3 +171,31 @@ def test_more_reposts_than_a_statement_has_parameters(database, cli):
     assert cli("withdraw", "invented-0", "--json").json["threads"] == 66_001
     left = "SELECT id FROM threads WHERE state <> 'withdrawn' UNION SELECT thread_id FROM thread_texts"
     assert database.call(lambda connection: connection.scalar(text(left))) is None
+
+
+async def test_the_flow_keeps_a_correction_in_its_releases_folder(database, cli, home, monkeypatch):
+    from livemedbench.flows import weekly
+
+    monkeypatch.setattr(weekly, "leave_summary", AsyncMock())
+    store_cases(database, invent_cases(2))
+    await weekly.release_flow.fn("v202606")
+    cli("withdraw", "invented-0")
+    cut = await weekly.release_flow.fn("v202606.1")
+    assert list((home / "releases").iterdir()) == [cut.path.parent] == [home / "releases/v202606"]
+
+
+def test_the_site_erases_all_its_copies_after_a_withdrawal_made_elsewhere(database, cli, tmp_path):
+    store_cases(database, [invent_case(0, narrative="A marked story."), invent_case(1)])
+    site = tmp_path / "site"
+    for folder in ("releases/v202606", "releases/by-hand"):
+        cli("release", "cut", "v202606", "--out", site / folder)
+    cli("withdraw", "invented-0")
+
+    def marked():
+        return [file for file in site.glob("releases/*/*") if b"marked story" in file.read_bytes()]
+
+    assert marked()
+    (site / "livemedbench.toml").write_text("[schedule]\npoll_seconds = 0.1")
+    with keeping_site_files(load_settings(site), database):
+        wait_for(lambda: not any(site.glob("releases/*/*v202606*")), 60)
+    assert marked() == []
