@@ -8,12 +8,11 @@ from .records import Record
 from .settings import Settings
 from .settings.evaluation import PAPER_JUDGE
 from .settings.models import DEFAULT_ENDPOINT, EndpointSettings, ModelSettings
-from .sightings import Sighting, Sightings
+from .sightings import PRICES, Sighting, Sightings
 
 SETTINGS = "settings"
 SEARCHES_WEB = "It searches the web, where it could find the physician's reply."
 UNWATCHED: Sightings = {}
-_PRICES = ("input_price", "cached_input_price", "output_price")
 _SEARCH_FIELDS = ("web_search_options", "search_parameters", "enable_search")
 
 
@@ -68,9 +67,8 @@ def known_model(settings: Settings, name: str, sightings: Sightings = UNWATCHED)
             trusted = [pair for pair in listings if pair[1].cutoff and not pair[1].second_hand]
             origin, source = max(trusted or said, key=lambda pair: pair[1].cutoff or date.min)
         origins["price" if field == "input_price" else field] = origin
-        found |= {one: getattr(source, one) for one in (_PRICES if field == "input_price" else [field])}
-    if table.cached_input_price is not None:
-        found["cached_input_price"] = table.cached_input_price
+        found |= {one: getattr(source, one) for one in (PRICES if field == "input_price" else [field])}
+    found |= {one: getattr(table, one) for one in PRICES if getattr(table, one) not in (None, ())}
     if sighting and "released" not in found and (dated := snapshot_date(model_id)):
         found["released"], origins["released"] = dated, "its id"
     if table.searches_web is None:

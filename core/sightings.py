@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from datetime import date, datetime
 
 from .records import Record
+from .settings.models import PriceTier
 
 ENDPOINT, OPENROUTER, MODELS_DEV = "endpoint", "OpenRouter", "models.dev"
+# These are taken together, from one source.
+PRICES = ("input_price", "cached_input_price", "output_price", "price_tiers")
 
 
 class Listing(Record):
@@ -17,6 +20,7 @@ class Listing(Record):
     input_price: float | None = None
     cached_input_price: float | None = None
     output_price: float | None = None
+    price_tiers: tuple[PriceTier, ...] = ()
     vendor: str | None = None
     open_weights: bool | None = None
     # Set when it is no chat model: router, embedding, audio, image or moderation.

@@ -121,8 +121,10 @@ class ModelClient:
         found = self._model(model)
         return MOST_REQUESTS if found.batched else found.endpoint.pacer.capacity
 
-    def estimate(self, model: str, input_tokens: int, output_tokens: int) -> float | None:
-        return self._model(model).cost(input_tokens, output_tokens)
+    def estimate(self, model: str, *calls: tuple[int, int]) -> float | None:
+        """What calls with these tokens in and out would cost. None if the model has no known price."""
+        found = self._model(model)
+        return None if found.cost(0, 0) is None else sum(found.cost(*call) or 0 for call in calls)
 
     def _model(self, name: str) -> Model:
         if name not in self._models:

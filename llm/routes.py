@@ -80,7 +80,7 @@ def find_route(settings: Settings, name: str, sightings: Sightings = UNWATCHED) 
         raise BadInputError("The model's name is empty.")
     model, _, sighting = known_model(settings, name, sightings)
     if name == LOCAL:
-        fixed = {"input_price": 0, "output_price": 0, "reasons": False}
+        fixed = {"input_price": 0, "output_price": 0, "price_tiers": (), "reasons": False}
         model = model.model_copy(update=fixed | {"revision": settings.embedded.quantization or "whole"})
         return Route(name, model, settings.embedded.weights, "", _EMBEDDED, "embedded")
     endpoint = settings.endpoints.get(model.endpoint) or EndpointSettings()

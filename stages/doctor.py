@@ -63,7 +63,7 @@ async def _models(settings: Settings, database: Database, progress: Progress) ->
         await client.check(name)
         client.keep_embargo(name, datetime.now(UTC))
         detail = "It answers."
-        if client.estimate(name, 1, 1) is None:
+        if client.estimate(name) is None:
             detail += f' `serve` needs its input_price and output_price: set them in [models."{name}"].'
         return Check(part=f"model {name}", ok=True, detail=detail)
 

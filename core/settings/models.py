@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -27,6 +27,15 @@ def _month_as_its_last_day(written: Any) -> Any:
 
 DayOrMonth = Annotated[date, BeforeValidator(_month_as_its_last_day)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class PriceTier(NamedTuple):
+    """What a whole call costs once its prompt is longer than `above_tokens`."""
+
+    above_tokens: NonNegativeInt
+    input_price: Dollars
+    output_price: Dollars
+    cached_input_price: Dollars | None = None
 
 
 class EndpointSettings(Section):
@@ -69,6 +78,8 @@ class ModelSettings(Section):
     """Dollars for a million prompt tokens read from the provider's cache, if less."""
     output_price: Dollars | None = None
     """Dollars for a million reply tokens, reasoning included."""
+    price_tiers: tuple[PriceTier, ...] = ()
+    """Prices of calls with long prompts: `[{above_tokens = 200000, input_price = 4, output_price = 18}]`."""
     effort: str | None = None
     """Sent as `reasoning_effort`, such as low or high."""
     reasons: bool | None = None

@@ -90,7 +90,7 @@ def announce_estimate(
         for member in panel.jury if needs_rating(item, panel) else ():
             planned[member].append((juror + shown + guess_tokens(case.doctor_advice), _RATING_TOKENS))
     tokens = {name: [sum(side) for side in zip(*calls, strict=True)] for name, calls in planned.items()}
-    costs = [client.estimate(name, *sides) for name, sides in tokens.items()]
+    costs = [client.estimate(name, *calls) for name, calls in planned.items()]
     estimate = Spending(
         calls=sum(map(len, planned.values())),
         input_tokens=sum(read for read, _ in tokens.values()),

@@ -1,6 +1,5 @@
 """Reading dates and prices from OpenRouter, models.dev and the endpoints' own lists."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
@@ -9,8 +8,9 @@ from typing import Any, NamedTuple
 from ...core.errors import BadInputError, UnavailableError
 from ...core.model_ids import catalog_key, snapshot_date, undated
 from ...core.selection import parse_period
-from ...core.sightings import Listing
+from ...core.sightings import PRICES, Listing
 from .fetching import entries_in
+from .prices import models_dev_prices, openrouter_prices
 
 # Those providers on models.dev that serve only models of their own.
 _MAKERS = {
@@ -88,7 +88,7 @@ class Catalog:
                 "cutoff": max(filter(None, (one.cutoff for one in dating)), default=None),
                 "released": max(filter(None, (one.released for one in dating)), default=None),
                 "second_hand": not trusted,
-                **dearest.model_dump(include={"input_price", "cached_input_price", "output_price"}),
+                **{name: getattr(dearest, name) for name in PRICES},
             }
         )
 
@@ -106,7 +106,7 @@ def endpoint_listing(entry: Mapping[str, Any]) -> Listing:
         shutdown=_day(entry.get("shutdown_date") or entry.get("expiration_date")),
         kind="router" if is_router else _kind(architecture.get("output_modalities") or [entry.get("type")]),
         # Only in OpenRouter's format are they known to be dollars a token.
-        **_prices(pricing if architecture else {}, ("prompt", "input_cache_read", "completion"), 1e6),
+        **openrouter_prices(pricing if architecture else {}),
     )
 
 
@@ -140,7 +140,7 @@ def read_models_dev(reply: Any) -> Catalog:
                 vendor=(_text(provider.get("name")) or None) if is_maker else None,
                 open_weights=weights if isinstance(weights := entry.get("open_weights"), bool) else None,
                 kind=_kind(_table(entry.get("modalities")).get("output")),
-                **_prices(_table(entry.get("cost")), ("input", "cache_read", "output"), 1),
+                **models_dev_prices(_table(entry.get("cost"))),
             )
             offers.append((model_id, _Offer(address, is_maker, listing)))
     return Catalog(offers)
@@ -168,17 +168,3 @@ def _day(value: Any) -> date | None:
         return None
     # A placeholder such as 1970-01-01 would make every case look fresh.
     return day if day.year >= 2015 else None
-
-
-def _prices(table: Mapping[str, Any], names: Sequence[str], scale: float) -> dict[str, Any]:
-    def dollars(name: str) -> float | None:
-        try:
-            amount = round(float(table[name]) * scale, 9)
-        except (KeyError, TypeError, ValueError, OverflowError):
-            return None
-        return amount if 0 <= amount < math.inf else None
-
-    read, cached, written = map(dollars, names)
-    if read is None or written is None:
-        return {}
-    return {"input_price": read, "cached_input_price": cached or None, "output_price": written}

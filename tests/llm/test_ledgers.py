@@ -33,7 +33,7 @@ async def test_the_months_totals_add_up_every_run(serve, connect, database):
             await asyncio.gather(*(client.chat("m", request(f"{uuid4()}")) for _ in range(3)))
     [total] = database.call(spending_this_month)
     assert (total.model, total.calls, total.unpriced) == ("m", 9, 3)
-    assert total.cost == pytest.approx(6 * client.estimate("m", 5, 10))
+    assert total.cost == pytest.approx(6 * client.estimate("m", (5, 10)))
 
 
 async def test_a_rerun_repeats_no_finished_call(serve, connect):
@@ -140,4 +140,4 @@ async def test_an_unknown_price_waits_only_under_a_cap(serve, connect):
     assert endpoint.served == 0
     async with connect() as client:
         assert (await client.chat("m", request())).usage.cost is None
-        assert client.estimate("m", 1, 1) is None
+        assert client.estimate("m", (1, 1)) is None

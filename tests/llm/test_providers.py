@@ -105,7 +105,7 @@ async def test_cost_counts_cached_tokens_and_hidden_thinking(serve, connect):
     serve(lambda call: Completion("Rest.", usage=usage | {"prompt_tokens_details": {"cached_tokens": 8}}))
     async with connect("[models.m]\ninput_price = 2\ncached_input_price = 0.5\noutput_price = 8") as client:
         await client.chat("m", request())
-        assert client.estimate("m", 1_000_000, 500_000) == 6
+        assert client.estimate("m", (1_000_000, 500_000)) == 6
     assert client.usage == {"grader": Usage(1, 0, 20, 8, 996, 572, (24 + 4 + 996 * 8) / 1e6)}
 
 

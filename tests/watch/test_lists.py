@@ -10,10 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from livemedbench.core.settings import load_settings
+from livemedbench.llm.calls import CapError
+from livemedbench.llm.client import ModelClient
 from livemedbench.stages.watch.catalogs import read_models_dev, read_openrouter
 from livemedbench.stages.watch.look import look_for_models
 from livemedbench.stages.watch.retirement import retiring_models
-from support.endpoint import ScriptedEndpoint
+from livemedbench.storage.ledger import PostgresLedger
+from support.endpoint import Completion, ScriptedEndpoint
+from support.model_calls import request
 
 
 def models_dev(provider="openai", **models):
@@ -132,6 +136,49 @@ def test_catalogue_facts_reach_the_cap_and_the_leaderboard(world, pages, tmp_pat
     assert world.models()["good-1"]["origins"]["price"] == "models.dev"
 
 
+DEAR = {"input": 4, "output": 18}
+
+
+@pytest.mark.parametrize(
+    ("catalog", "more"),
+    [
+        ("models-dev", {"context_over_200k": DEAR}),
+        ("models-dev", {"tiers": [DEAR | {"tier": {"type": "context", "size": 200_000}}]}),
+        ("openrouter", {"overrides": [{"min_prompt_tokens": 200_000, "prompt": 4e-6, "completion": 18e-6}]}),
+        ("settings", "price_tiers = [{above_tokens = 200000, input_price = 4, output_price = 18}]"),
+    ],
+)
+async def test_a_long_prompt_is_reserved_and_charged_at_its_tier(world, pages, catalog, more):
+    if catalog == "settings":
+        world.settle(f"[models.m]\ninput_price = 2\noutput_price = 12\n{more}")
+    elif catalog == "openrouter":
+        pricing = {"prompt": "0.000002", "completion": "0.000012"} | more
+        pages.replies["/openrouter"] = {"data": [{"id": "m", "architecture": {"a": 1}, "pricing": pricing}]}
+    else:
+        pages.replies["/models-dev"] = models_dev(m={"cost": {"input": 2, "output": 12} | more})
+    world.endpoint.models = ["m"]
+    await look_for_models(load_settings(), world.database)
+    # A token a letter, which is the most that a call can be billed for.
+    world.endpoint.reply = lambda call: Completion(
+        "OK", usage={"prompt_tokens": len(call.prompt), "completion_tokens": 100}
+    )
+    async with ModelClient(load_settings(), PostgresLedger(world.database), max_cost=2) as client:
+        assert client.estimate("m", *[(150_000, 0)] * 2) == pytest.approx(0.6)
+        costs = [(await client.chat("m", request("x" * size))).usage.cost for size in (200_000, 200_001)]
+        assert costs == pytest.approx([0.4012, 0.801804])
+        # At the usual prices this would fit.
+        with pytest.raises(CapError):
+            await client.chat("m", request("x" * 250_000))
+
+
+def test_the_real_catalogues_tiers_and_reasoning_prices(shared):
+    catalog = read_models_dev(json.loads((shared / "data/catalogs/models_dev_api.json").read_bytes()))
+    gemini = catalog.find("https://elsewhere.invalid", "gemini-3-pro-preview")
+    assert (gemini.input_price, gemini.price_tiers) == (2, ((200_000, 4, 18, 0.4),))
+    qwen = catalog.find("https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen3-32b")
+    assert qwen.output_price == 2.868
+
+
 def test_prices_and_dates_are_not_borrowed_wrongly():
     maker = {"knowledge": "2024-04", "release_date": "2025-04-14", "cost": {"input": 2, "output": 8}}
     free = {"knowledge": "2020-01", "cost": {"input": 0, "output": 0}}
@@ -150,14 +197,10 @@ def test_prices_and_dates_are_not_borrowed_wrongly():
     assert find("trial")[1] is None
 
 
+INNER_FIELDS = "input output prompt completion output_modalities tiers tier overrides context_over_200k"
 ANYTHING = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.sampled_from(["2025-13", "-1"]),
-    lambda inner: (
-        st.lists(inner, max_size=2)
-        | st.dictionaries(
-            st.sampled_from(["input", "output", "prompt", "completion", "output_modalities"]), inner
-        )
-    ),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(INNER_FIELDS.split()), inner),
     max_leaves=4,
 )
 FIELDS = "name created pricing architecture knowledge_cutoff type knowledge release_date cost modalities"
