@@ -13,6 +13,7 @@ Kind = Literal[
     "cap_reached",
     "queue_growing",
     "model_retiring",
+    "judge_changed",
 ]
 
 

@@ -1,6 +1,7 @@
 """One model: who it is, what has been learnt about it, and whether it can still be called."""
 
 import asyncio
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,6 +13,27 @@ from .cuts import CutFinder
 from .dialect import Dialect
 from .endpoint import Endpoint
 from .routes import Route
+
+
+def last_identity(route: Route, notes: Mapping[str, Any]) -> Identity:
+    """Who answered when the model was last called, by the ledger's notes."""
+    note = notes.get(_note_name(route), {})
+    return _identify(route, note.get("first_seen", ""), note.get("served_by", ""))
+
+
+def _options(route: Route) -> str:
+    return digest(route.extra_body)[:8] if route.extra_body else ""
+
+
+def _note_name(route: Route) -> str:
+    return f"model {route.address} {route.model_id} {route.model.revision or ''} {_options(route)}"
+
+
+def _identify(route: Route, first_seen: str, served_by: str) -> Identity:
+    # The first weights seen add nothing, so an identity is the same before and after the first reply.
+    moved_to = served_by if served_by != first_seen else ""
+    revision = "+".join(filter(None, [route.model.revision, moved_to, _options(route)]))
+    return Identity(route.address, route.model_id, revision)
 
 
 class Model:
@@ -27,25 +49,15 @@ class Model:
         self.cured_by_schema = 0
         self.cuts = CutFinder()
 
-        self._options = digest(route.extra_body)[:8] if route.extra_body else ""
-        self._note_name = (
-            f"model {route.address} {route.model_id} {route.model.revision or ''} {self._options}"
-        )
-        self._stored = notes.get(self._note_name, {})
+        self._stored = notes.get(_note_name(route), {})
         self._first_seen: str = self._stored.get("first_seen", "")
         self.served_by: str = self._stored.get("served_by", "")
         self._named_on: str = self._stored.get("named_on", "")
-        self.identity = self._identify()
+        self.identity = last_identity(route, notes)
         # Providers lift their restrictions too, so each month the dialect is learnt afresh.
         self._month = f"{datetime.now(UTC):%Y-%m}"
         current = self._stored.get("month") == self._month
         self.dialect = Dialect(**self._stored["dialect"]) if current else Dialect()
-
-    def _identify(self) -> Identity:
-        # The first weights seen add nothing, so an identity is the same before and after the first reply.
-        moved_to = self.served_by if self.served_by != self._first_seen else ""
-        revision = "+".join(filter(None, [self.route.model.revision, moved_to, self._options]))
-        return Identity(self.route.address, self.route.model_id, revision)
 
     def saw(self, served_by: str) -> None:
         """Follow the name in replies, unless settings state the revision."""
@@ -54,7 +66,7 @@ class Model:
         self._named_on = today().isoformat()
         if served_by != self.served_by:
             self._first_seen, self.served_by = self._first_seen or served_by, served_by
-            self.identity = self._identify()
+            self.identity = _identify(self.route, self._first_seen, served_by)
 
     @property
     def may_have_moved(self) -> bool:
@@ -72,7 +84,7 @@ class Model:
         if note == self._stored:
             return {}
         self._stored = note
-        return {self._note_name: note}
+        return {_note_name(self.route): note}
 
     @property
     def reasons(self) -> bool:

@@ -1,7 +1,9 @@
 """Evaluating a model on a release."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
 from ..agents.candidate import question_request
 from ..agents.prompts import load_prompt
@@ -20,6 +22,8 @@ from .evaluation.options import DEFAULTS, Options, Panel
 from .evaluation.shares import StoredItem
 from .evaluation.stored_run import run_stored
 from .evaluation.summary import Outcome, score_of
+
+Result = TypeVar("Result")
 
 _SEARCHES_AT_ONCE = 8
 
@@ -92,13 +96,17 @@ async def evaluate_release(
     async with open_client(settings, database, run_name, options, progress, unattended) as client:
         if not options.estimate_only:
             await client.refresh_identity(model)
-        # The model and each judge may turn out to have been repointed, once each.
-        for _ in range(1 + len(panel.judges)):
-            try:
-                return await attempt(client)
-            except ModelChangedError as change:
-                progress.note(f"{change} Its earlier results are not reused.")
-        return await attempt(client)
+        return await starting_over(partial(attempt, client), 1 + len(panel.judges), progress)
+
+
+async def starting_over(attempt: Callable[[], Awaitable[Result]], models: int, progress: Progress) -> Result:
+    """Each of the attempt's models may turn out to have been repointed, once."""
+    for _ in range(models):
+        try:
+            return await attempt()
+        except ModelChangedError as change:
+            progress.note(str(change))
+    return await attempt()
 
 
 def open_client(

@@ -47,7 +47,7 @@ class PostgresLedger:
         self._database = database
 
     async def notes(self) -> dict[str, Any]:
-        return await self._database.run(_notes)
+        return await self._database.run(load_notes)
 
     async def sightings(self) -> Sightings:
         return await self._database.run(load_sightings)
@@ -70,7 +70,7 @@ def erase_calls(connection: Connection, thread_ids: Sequence[int] = (), case_ids
     return connection.execute(delete(call_texts).where(call_texts.c.call_id == calls.c.id, about)).rowcount
 
 
-def _notes(connection: Connection) -> dict[str, Any]:
+def load_notes(connection: Connection) -> dict[str, Any]:
     return {row.name: row.note for row in connection.execute(select(endpoint_notes))}
 
 

@@ -85,7 +85,7 @@ def clear_setbacks(connection: Connection, model: str) -> None:
 def whole_runs(connection: Connection) -> Sequence[Row[Any]]:
     """Complete closed-book runs on whole releases, with the address that answered. Oldest first."""
     return connection.execute(
-        select(*runs.c["model", "release", "judges"], models.c.endpoint.label("address"))
+        select(*runs.c["model", "release", "judges", "grading"], models.c.endpoint.label("address"))
         .join(models)
         .where(runs.c.completed_at.is_not(None), ~runs.c.open_book, runs.c.selection == {})
         .order_by(runs.c.completed_at)

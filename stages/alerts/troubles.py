@@ -12,6 +12,7 @@ from ...storage import health
 from ...storage.activity import spent_unattended
 from ...storage.crawl import source_health
 from ..watch.retirement import retiring_models
+from ..watch.stranded import find_stranded
 from .runs import failed_evaluations, failed_runs, missing_runs
 
 _WEEKS_COMPARED = 9
@@ -21,7 +22,7 @@ _ENOUGH = 10
 
 def find_troubles(connection: Connection, settings: Settings) -> list[Trouble]:
     checks = (missing_runs, failed_runs, failed_evaluations, _sources)
-    checks += (_harvest_yield, _curation_yield, _cap, _queues, _retirements)
+    checks += (_harvest_yield, _curation_yield, _cap, _queues, _retirements, _changed_judge)
     return [trouble for check in checks for trouble in check(connection, settings)]
 
 
@@ -92,3 +93,14 @@ def _retirements(connection: Connection, settings: Settings) -> Iterator[Trouble
     for one in retiring_models(connection, settings, settings.alerts.retirement_days):
         fate = f"has {one.shutdown} as its last day" if one.shutdown else "has left its endpoint's list"
         yield Trouble("model_retiring", one.model, f"{one.model} ({', '.join(one.roles)}) {fate}.")
+
+
+def _changed_judge(connection: Connection, settings: Settings) -> Iterator[Trouble]:
+    if stranded := find_stranded(connection, settings):
+        yield Trouble(
+            "judge_changed",
+            stranded.release,
+            f"The judge has changed, so the models on {stranded.release} cannot all be ranked together. "
+            f"Left to regrade: {len(stranded.models):,}, of which `serve` does {len(stranded.due):,} within "
+            f"the monthly cap. `livemedbench regrade --release {stranded.release}` does all now, outside it.",
+        )

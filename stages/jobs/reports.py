@@ -9,6 +9,7 @@ from ...core.logs import first_sentence
 from ..crawl.sources import HarvestSummary
 from ..curate import CurationSummary
 from ..evaluate import RunSummary
+from ..evaluation.summary import Outcome as RunOutcome
 from ..watch.look import WatchSummary
 
 _MOST_NAMES = 10
@@ -61,10 +62,17 @@ def of_watch(done: WatchSummary) -> Report:
 
 
 def of_evaluation(done: RunSummary) -> Report:
+    return _of_grading(f"{done.model} on {done.release}, judged by {', '.join(done.judges)}", done)
+
+
+def of_regrading(model: str, release: str, done: RunOutcome) -> Report:
+    return _of_grading(f"{model} on {release}, regraded as the judge has changed", done)
+
+
+def _of_grading(subject: str, done: RunOutcome) -> Report:
     score = f" Score: {done.score:.3f}." if done.complete and done.score is not None else ""
     lines = [
-        f"{done.model} on {done.release}, judged by {', '.join(done.judges)}: "
-        f"{done.graded:,} of {done.cases:,} cases graded.{score}",
+        f"{subject}: {done.graded:,} of {done.cases:,} cases graded.{score}",
         _spending(done.spent.calls, done.spent.cost),
     ]
     return _report(lines, [first_sentence(done.problem)] if done.problem else [])._replace(capped=done.capped)

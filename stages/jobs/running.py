@@ -22,6 +22,7 @@ from ...storage.releases import is_cut, release_lock
 from ..crawl.sources import harvest
 from ..curate import curate
 from ..evaluate import evaluate_release
+from ..regrade import regrade_unattended
 from ..releases.cut import freeze
 from ..watch.attempts import record_attempt
 from ..watch.look import look_for_models
@@ -81,7 +82,10 @@ async def _attempt(settings: Settings, database: Database, task: Task) -> Report
     if task.obstacle:
         return Report("skipped", task.obstacle)
     try:
-        if due := task.evaluation:
+        if (due := task.evaluation) and due.regrade:
+            regraded = await regrade_unattended(settings, database, due.model, due.release)
+            return reports.of_regrading(due.model, due.release, regraded)
+        if due:
             done = await evaluate_release(settings, database, due.model, due.release, unattended=True)
             return reports.of_evaluation(done)
         if task.job == "harvest":

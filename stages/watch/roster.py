@@ -9,6 +9,7 @@ from datetime import date, datetime
 from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple, get_args
 
+from pydantic import Field
 from sqlalchemy import Connection, Row
 
 from ...core.errors import BadInputError
@@ -23,6 +24,7 @@ from ...llm.routes import Route, find_route
 from ...storage import watch as stored
 from ...storage.releases import list_releases
 from ..evaluation.options import DEFAULTS, Panel
+from .stranded import find_stranded
 
 # Those that need a person come first.
 State = Literal["waiting", "failed", "held", "due", "evaluated", "recorded", "ignored", "skipped", "retired"]
@@ -40,6 +42,8 @@ _KINDS = {
 class Due(Record):
     model: str
     release: str
+    # Its answers are stored, and only the judges are called.
+    regrade: bool = Field(default=False, exclude=True)
 
 
 class Entry(Record):
@@ -52,6 +56,8 @@ class Entry(Record):
     tracked: bool
     # The one that it is due, held or evaluated on.
     release: str | None
+    # Whether that is only for a changed judge to grade its stored answers.
+    regrade: bool
     first_seen: datetime | None
     cutoff: date | None
     released: date | None
@@ -63,13 +69,14 @@ class Entry(Record):
 
     @property
     def is_active(self) -> bool:
-        return self.tracked or self.state == "waiting"
+        return self.tracked or self.regrade or self.state == "waiting"
 
 
 class _Standing(NamedTuple):
     state: State
     detail: str
     release: str | None = None
+    regrade: bool = False
 
 
 def roster(connection: Connection, settings: Settings) -> list[Entry]:
@@ -89,7 +96,9 @@ def due_among(entries: Iterable[Entry]) -> list[Due]:
     """The cheapest first, so that one dear model cannot use up the cap before the others."""
     cheapest = sorted(entries, key=lambda entry: (entry.output_price or 0, entry.name))
     return [
-        Due(model=one.name, release=one.release) for one in cheapest if one.state == "due" and one.release
+        Due(model=one.name, release=one.release, regrade=one.regrade)
+        for one in cheapest
+        if one.state == "due" and one.release
     ]
 
 
@@ -102,6 +111,7 @@ class _Reader:
         self._releases = [one for one in list_releases(connection) if one.cases and not one.corrected_by]
         self._newest_posts: dict[str, date | None] = {}
         self._panel = Panel.chosen(settings, None, DEFAULTS)
+        self._stranded = find_stranded(connection, settings)
         self._runs: defaultdict[str, list[Row[Any]]] = defaultdict(list)
         for run in stored.whole_runs(connection):
             self._runs[run.model].append(run)
@@ -119,12 +129,15 @@ class _Reader:
     def entry(self, name: str) -> Entry:
         known = known_model(self._settings, name, self._sightings)
         untracked = self._untracked(name, known)
+        standing = untracked or self._tracked(name)
+        if standing.state not in ("due", "failed"):
+            standing = self._regrading(name) or standing
         return Entry(
             name=name,
             tracked=not untracked,
             first_seen=known.sighting and known.sighting.first_seen,
             origins=known.origins,
-            **(untracked or self._tracked(name))._asdict(),
+            **standing._asdict(),
             **known.model.model_dump(include=Entry.model_fields.keys() & dict(known.model).keys()),
         )
 
@@ -196,6 +209,14 @@ class _Reader:
             return _Standing("held", f"No price is known for {unpriced}. {cure}", release.name)
         due = _Standing("due", f"Due on {release.name}. {why_older}".strip(), release.name)
         return self._after_setback(name, release.name) or due
+
+    def _regrading(self, name: str) -> _Standing | None:
+        """Also for a model that is retired or not tracked, since the leaderboard ranks those too."""
+        if not self._stranded or name not in self._stranded.due:
+            return None
+        release = self._stranded.release
+        due = _Standing("due", f"The judge has changed. Due to be regraded on {release}.", release)
+        return (self._after_setback(name, release) or due)._replace(regrade=True)
 
     def _is_done(self, name: str, release: Release) -> bool:
         return any(run.release in release.lineage for run in self._judged_runs(name))
