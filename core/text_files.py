@@ -12,9 +12,14 @@ from .errors import BadInputError
 
 # What English and Chinese text is saved in. A longer list makes the library mistake one for another.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp1252"]
+# Excel for Mac writes it. No site does.
+_FILE_ENCODINGS = [*_ENCODINGS, "mac-roman"]
 _FILE_OPENING_BYTES = 16_000_000
+_FILE_SAMPLE_BYTES = 200_000
 # A page's title and menu are enough, and teasers further down are often cut mid-character.
 _PAGE_SAMPLE_BYTES = 4096
+# All but the ends of a long run, in blocks of an even length, which keeps UTF-16 whole.
+_LONG_ASCII = re.compile(rb"([\0-\x7f]{40})(?:[\0-\x7f]{40}(?=[\0-\x7f]{40}))++")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -24,7 +29,7 @@ def storable(text: str) -> str:
 
 
 def decode_page(body: bytes) -> str:
-    return body.decode(_encoding_of(body, _PAGE_SAMPLE_BYTES), "replace")
+    return body.decode(_encoding_of(_sample(body, _PAGE_SAMPLE_BYTES), _ENCODINGS), "replace")
 
 
 @contextmanager
@@ -32,8 +37,7 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
     """A seekable stream with every line end read as a newline."""
     if not path.is_file():
         raise BadInputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
-    with path.open("rb") as opening:
-        encoding = encoding or _encoding_of(opening.read(_FILE_OPENING_BYTES))
+    encoding = encoding or _file_encoding(path)
     try:
         file = path.open(encoding=encoding)
     except LookupError:
@@ -47,10 +51,36 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
         ) from None
 
 
-def _encoding_of(data: bytes, sample_bytes: int = 200_000) -> str:
-    # The library weighs only the start of what it is given, and a long run of ASCII there tells it nothing.
-    sample = data[max(0, first.start() - 100) :] if (first := re.search(rb"[\x80-\xff]", data)) else b""
-    found = chardet.detect(
-        sample, max_bytes=sample_bytes, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+def _file_encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        sample = _sample(file.read(_FILE_OPENING_BYTES), _FILE_SAMPLE_BYTES)
+    encoding = _encoding_of(sample, _FILE_ENCODINGS)
+    # These two take any bytes, so the library also gives them for English in GBK and for damaged UTF-8.
+    if encoding in ("Windows-1252", "MacRoman"):
+        from ftfy.badness import is_bad
+
+        if is_bad(sample.decode("cp1252", "ignore")):
+            raise BadInputError(
+                f"The encoding of {path.name} cannot be told, so its quotes, symbols or accents would be "
+                "misread. It may be English saved as GBK, or a mixture. "
+                "Save it as UTF-8 (in Excel, as CSV UTF-8)."
+            )
+    return encoding
+
+
+def _sample(data: bytes, size: int) -> bytes:
+    """The library weighs only the start of what it is given, and long runs of ASCII drown the rest."""
+    first = None if data.isascii() else re.search(rb"[\x80-\xff]", data)
+    if not first:
+        return b""
+    start = max(0, first.start() - 100)
+    return _LONG_ASCII.sub(rb"\1", data[start : start + size])
+
+
+def _encoding_of(sample: bytes, candidates: list[str]) -> str:
+    ranked = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=candidates, no_match_encoding="utf-8"
     )
-    return found["encoding"] or "utf-8"
+    # The library cannot be given languages, and Windows's dashes pass for Spanish letters in Mac Roman.
+    wanted = (one["encoding"] for one in ranked if one["encoding"] != "MacRoman" or one["language"] == "en")
+    return next(wanted, None) or "utf-8"
