@@ -2,6 +2,9 @@
 
 import re
 from datetime import date, timedelta
+from typing import Annotated
+
+from pydantic import FailFast
 
 from .days import last_day_of
 from .errors import BadInputError
@@ -32,7 +35,7 @@ class Erratum(Record):
 
     corrects: str
     withdrawn_on: date
-    case_ids: tuple[str, ...]
+    case_ids: Annotated[tuple[str, ...], FailFast()]
 
 
 class Release(Record):

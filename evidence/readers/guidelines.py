@@ -1,20 +1,24 @@
 """A team's own documents: text, Markdown, HTML and PDF."""
 
 import re
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import pypdfium2
 from markdown_it import MarkdownIt
 
 from ...core.errors import BadInputError
+from ...core.limits import MEGABYTE
 from ...core.passages import Document
 from ...core.text_files import open_text, storable
 from ..cutting import ITEM, cut_passages, one_line
 from .markup import Element, cut_markup, parse_html, text_of
 
 SOURCE = "Guidelines"
-MOST_PAGES = 10_000
+# What reading a PDF may take: this much, and this much more for each megabyte of the file.
+PDF_MEGABYTES = 400, 3
+PDF_SECONDS = 10, 20
 _LONGEST_HEADLINE = 100
 _FRONT_MATTER = re.compile(r"\A---\n(\w+:.*\n(?:.+\n)*?)---\n")
 _BULLET = re.compile(r"^[ \t]*(?:[-*–][ \t]+|[•·●▪][ \t]*|(?=\d{1,2}[.)][ \t]|\d{1,2}、))", re.MULTILINE)
@@ -41,17 +45,26 @@ def read_html(path: Path, origin: str) -> Iterator[Document]:
 
 
 def read_pdf(path: Path, origin: str) -> Iterator[Document]:
-    try:
-        with pypdfium2.PdfDocument(path) as pdf:
-            if len(pdf) > MOST_PAGES:
-                raise BadInputError(f"{path.name} has over {MOST_PAGES:,} pages. Split it.")
-            text = "\n".join(page.get_textpage().get_text_bounded() for page in pdf)
-    except pypdfium2.PdfiumError:
-        raise BadInputError(f"{path.name} is damaged, needs a password, or is not a PDF.") from None
+    text = _pdf_text(path)
     if not text.strip():
         raise BadInputError(f"{path.name} holds no text. If it is a scan, run OCR on it first.")
     # PDFium marks a word that was hyphenated at a line's end.
-    yield _plain(re.sub("[\x02\ufffe]", "", text).replace("\r", ""), path, origin)
+    yield _plain(re.sub("[\x02\ufffe]", "", text), path, origin)
+
+
+def _pdf_text(path: Path) -> str:
+    size = path.stat().st_size / MEGABYTE
+    megabytes, seconds = (round(least + more * size) for least, more in (PDF_MEGABYTES, PDF_SECONDS))
+    module = [f"{__package__}.pdf_text", path, str(megabytes * MEGABYTE), str(seconds)]
+    read = subprocess.run([sys.executable, "-P", "-m", *module], capture_output=True, encoding="utf-8")
+    if read.returncode < 0:
+        raise BadInputError(
+            f"{path.name} is damaged, or takes over {megabytes:,} MB or {seconds:,} s to unpack, "
+            "the limit for a PDF of its size. Save its text, and add that."
+        )
+    if read.returncode:
+        raise BadInputError(f"{path.name} {read.stderr.splitlines()[-1]}")
+    return read.stdout
 
 
 def _decoded(path: Path) -> str:

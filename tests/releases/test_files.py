@@ -127,6 +127,12 @@ def test_verify_needs_no_database_and_names_any_damaged_file(out, cli, monkeypat
     assert not list(home.iterdir())
 
 
+def test_a_manifest_that_notepad_saved_again_still_verifies(out, cli):
+    path = out / "manifest_v202606.json"
+    path.write_text(path.read_text(), "utf-8-sig", newline="\r\n")
+    assert "v202606 is intact" in cli("release", "verify", out).out
+
+
 def test_verify_doubts_the_manifest_too(out, cli, tmp_path):
     path = out / "manifest_v202606.json"
     manifest = json.loads(path.read_bytes())

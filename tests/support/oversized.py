@@ -3,12 +3,14 @@
 import asyncio
 import gzip
 import io
+import json
 import multiprocessing
 import resource
 import sys
 import tarfile
 import time
 import zipfile
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -26,12 +28,16 @@ from livemedbench.core.settings import load_settings
 from livemedbench.evidence.readers.files import Reading
 from livemedbench.harvest.keywords import load_vocabulary
 from livemedbench.harvest.saved import read_saved_page
+from livemedbench.publish.release.layout import file_names
+from livemedbench.publish.release.manifest import verify_folder
 from livemedbench.storage.backup import open_backup
 
 CAP_MEGABYTES, CAP_SECONDS = 600, 20
 MB = 1_000_000
 SHEET = "xl/worksheets/sheet1.xml"
 HEADER = "question,response,criterion,label\n"
+NAMES = file_names("v202606")
+WORD = b"BT /F1 12 Tf 50 700 Td (Rest.) Tj ET "
 _LEVELS = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(10))
 ENTITIES = f'<!DOCTYPE a [<!ENTITY e0 "ha">{_LEVELS}]>'
 
@@ -57,6 +63,10 @@ def keywords(path):
 def backup(path):
     with ExitStack() as opened:
         opened.enter_context(open_backup(path))
+
+
+def release(path):
+    verify_folder(path.parent)
 
 
 def text(start, repeated="", times=0, end=""):
@@ -114,6 +124,40 @@ def workbook(change):
     return write
 
 
+def pdf(content, pages=1):
+    """Every page shows the same content, which is given in pieces."""
+
+    def write(path):
+        packer = zlib.compressobj(1)
+        packed = zlib.compress(b"".join(map(packer.compress, content)) + packer.flush())
+        font = b"/Resources << /Font << /F1 << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
+        objects = [
+            b"<< /Type /Catalog /Pages 2 0 R >>",
+            b"<< /Type /Pages /Kids [%b] /Count %d >>" % (b"3 0 R " * pages, pages),
+            b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R %b >>" % font,
+            b"<< /Length %d /Filter [/FlateDecode /FlateDecode] >>\nstream\n%b\nendstream"
+            % (len(packed), packed),
+        ]
+        body = b"".join(b"%d 0 obj\n%b\nendobj\n" % numbered for numbered in enumerate(objects, 1))
+        path.write_bytes(b"%PDF-1.4\n" + body + b"trailer\n<< /Root 1 0 R >>\n%%EOF")
+
+    return write
+
+
+def huge_release_file(size, listed):
+    """Beside a manifest that lists each file with a size of its own choosing."""
+
+    def write(path):
+        files = {name: {"bytes": listed, "sha256": ""} for name in NAMES if name != NAMES.manifest}
+        manifest = {"format": 1, "release": "v202606", "part": "whole", "cases": 1, "files": files}
+        manifest |= dict.fromkeys(["last_day", "terms", "canary", "pyarrow"], "")
+        path.with_name(NAMES.manifest).write_text(json.dumps(manifest | {"held_back": {}, "errata": []}))
+        with path.open("w") as file:
+            file.truncate(size)
+
+    return write
+
+
 class Oversized(NamedTuple):
     name: str
     write: Callable[[Path], object]
@@ -164,6 +208,9 @@ OVERSIZED = {
     ),
     "HTML, a million deep": Oversized("a.html", text("", "<div>", MB), evidence, "depth"),
     "Markdown, 2 GB": Oversized("a.md", endless("# A"), evidence, "over 20 MB"),
+    "PDF, a 500 MB stream": Oversized("a.pdf", pdf([WORD, *[b" " * MB] * 500]), evidence, "over 400 MB"),
+    "PDF, two million words on a page": Oversized("a.pdf", pdf([WORD * MB] * 2), evidence, "over 400 MB"),
+    "PDF, a million pages": Oversized("a.pdf", pdf([WORD], MB), evidence, "over 10,000 pages"),
     "Keywords, entity expansion": Oversized("a.xml", text(f"{ENTITIES}<a>&e10;</a>"), keywords, "entit"),
     "Keywords, 2 GB": Oversized("a.txt", endless("Gout"), keywords, "over 50 MB"),
     "Settings, 2 GB": Oversized("livemedbench.toml", endless("#"), settings, "over 1 MB"),
@@ -173,6 +220,17 @@ OVERSIZED = {
     ),
     "Saved page, 2 GB": Oversized("a.html", endless("<html>"), page, "larger than 5 MB"),
     "Saved page, deep": Oversized("a.html", text("", "<div>", 900_000), page, "200 deep"),
+    "Manifest, 2 GB": Oversized(NAMES.manifest, endless("{"), release, "over 5 MB"),
+    "Manifest, a million deep": Oversized(NAMES.manifest, text("", "[", MB), release, "nested more than 64"),
+    "Manifest, a million faults": Oversized(
+        NAMES.manifest, text('{"errata": [', "{},", MB, "{}]}"), release, "cannot be read"
+    ),
+    "Release file, 100 GB": Oversized(
+        NAMES.jsonl, huge_release_file(100_000 * MB, listed=100_000 * MB), release, "over 10,000 MB"
+    ),
+    "Release file, 9 GB more than listed": Oversized(
+        NAMES.jsonl, huge_release_file(9000 * MB, listed=1), release, "jsonl has changed"
+    ),
     "Backup bomb": Oversized("a.zip", swelling_zip("cases.tsv", 101), backup, "unpacks to over 100 MB"),
 }
 
@@ -198,6 +256,7 @@ def refuse_under_caps(label, folder):
         load_vocabulary,
         read_saved_page,
         open_backup,
+        verify_folder,
     )
     context.set_forkserver_preload(["openpyxl", *(reader.__module__ for reader in readers)])
     try:
@@ -216,6 +275,10 @@ def _refuse(label, path):
     try:
         OVERSIZED[label].read(path)
     except BadInputError as error:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1024 if sys.platform == "linux" else 1)
-        return Refusal(str(error), time.process_time() - started, max(0, peak - before.rss) / MB)
+        # A PDF is read in a further process.
+        own, child = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        unit = 1024 if sys.platform == "linux" else 1
+        added = max(0, max(own.ru_maxrss, child.ru_maxrss) * unit - before.rss)
+        seconds = time.process_time() - started + child.ru_utime + child.ru_stime
+        return Refusal(str(error), seconds, added / MB)
     raise AssertionError(f"{label} was accepted")
