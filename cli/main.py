@@ -86,6 +86,15 @@ def _explained(error: Exception) -> str:
     return f"{place}{error.strerror}. {_REMEDIES.get(error.errno, '')}".strip()
 
 
+def _with_lack_of_room(said: str) -> str:
+    """Postgres and Prefect fail in many ways on a full disk, and few of them name it."""
+    from ..core.drafts import lack_of_room
+    from ..core.settings import data_folder
+
+    remedy = lack_of_room(data_folder()) or (_REMEDIES[errno.ENOSPC] if "No space left" in said else "")
+    return said if "Make room" in said else f"{said}\n{remedy}".strip()
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     # By default, a fifth of a command's time goes on searching live modules and cases for garbage.
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
@@ -97,10 +106,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="livemedbench")
     except Exception as error:
-        from ..core.errors import LiveMedBenchError, first_error
+        from ..core.errors import BadInputError, LiveMedBenchError, first_error
 
         error = first_error(error)
-        if not isinstance(error, LiveMedBenchError | OSError):
+        is_known = isinstance(error, LiveMedBenchError | OSError)
+        said = _explained(error) if is_known else ""
+        if not isinstance(error, BadInputError | OSError):
+            said = _with_lack_of_room(said)
+        if not (is_known or said):
             raise
-        tell(f"Error: {_explained(error)}")
+        tell(f"Error: {said}")
         sys.exit(1)

@@ -7,6 +7,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+# Postgres stops when it cannot add a file of this size to its log.
+_LEAST_ROOM = 16 << 20
+
+
+def lack_of_room(folder: Path) -> str | None:
+    """What to tell the user, if the folder's disk is full."""
+    with suppress(OSError):
+        if shutil.disk_usage(folder).free < _LEAST_ROOM:
+            return f"The disk that holds {folder} is full. Make room, then run the command again."
+    return None
+
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:

@@ -20,6 +20,7 @@ _SECRET_NAME = re.compile("KEY|TOKEN|PASSWORD|SECRET|AUTH|WEBHOOK")
 _SHORTEST_SECRET = 8
 _CREDENTIALS_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 _FRAMES = 20
+_DISK_FULL = "53100"
 
 _events = logging.getLogger(f"{_OURS}.events")
 # Silent in a command that keeps no log, where Python would print warnings with their tracebacks.
@@ -39,6 +40,8 @@ def start_logging(part: str) -> None:
     logging.root.addHandler(handler)
     logging.getLogger(_OURS).setLevel(logging.INFO)
     logging.captureWarnings(True)
+    # Otherwise a handler that fails, as on a full disk, prints a traceback and the record.
+    logging.raiseExceptions = False
     sys.excepthook = lambda _, error, __: log_event("crashed", logging.CRITICAL, error)
     threading.excepthook = lambda raised: log_event("thread_crashed", logging.ERROR, raised.exc_value)
 
@@ -55,6 +58,8 @@ def describe_error(error: BaseException) -> str:
     error = first_error(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{type(error).__name__}: {error.strerror}"
+    if getattr(getattr(error, "orig", error), "sqlstate", None) == _DISK_FULL:
+        return "The database's disk is full."
     if not isinstance(error, LiveMedBenchError):
         return type(error).__name__
     return _without_secrets(str(error)) if isinstance(error, BadInputError) else first_sentence(str(error))

@@ -16,6 +16,7 @@ from filelock import FileLock
 from psycopg import sql
 from sqlalchemy import URL
 
+from ..core.drafts import lack_of_room
 from ..core.errors import UnavailableError
 from .postgres_binaries import find_binaries
 
@@ -23,7 +24,6 @@ _ROLE = "livemedbench"
 _PORT = 5432
 _START_SECONDS = 120
 _LEAVING_SECONDS = 2
-_WAL_SEGMENT_BYTES = 16 << 20
 
 
 class PrivateServer:
@@ -185,9 +185,8 @@ class PrivateServer:
                 # A killed server's children hold its memory for a moment; other failures are final.
                 if started.returncode and "still in use" not in (log := self._log_tail()):
                     # The log cannot say so when it has no room either.
-                    if shutil.disk_usage(self._folder).free < _WAL_SEGMENT_BYTES:
-                        log = f"the disk that holds {self._home} is full. Make room, then try again."
-                    raise UnavailableError(f"The private Postgres did not start: {log or started.stderr}")
+                    cause = lack_of_room(self._home) or log or started.stderr
+                    raise UnavailableError(f"The private Postgres did not start: {cause}")
             else:
                 self._reclaim_cluster()
             if time.monotonic() > deadline:

@@ -10,9 +10,13 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from sqlalchemy import text
+from sqlalchemy.exc import OperationalError
 
+from livemedbench.core.logs import describe_error
 from support.endpoint import ScriptedEndpoint
 from support.judging import answer_and_judge, case_record, read_json, write_json
+from support.serving import ADVICE, LAST_MONTH, Installation, answered_topics
 
 NOBODY = 65534
 # Each needs those before it.
@@ -80,6 +84,23 @@ def read_only(folder):
             path.chmod(0o755)
 
 
+@contextmanager
+def no_room_in(database, table):
+    """Postgres gives the error of a full disk for each new row."""
+
+    def run(statement):
+        with database.transaction() as connection:
+            connection.execute(text(statement))
+
+    run(
+        "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS "
+        "$$ BEGIN RAISE disk_full USING MESSAGE = 'could not extend file: No space left on device'; END $$;"
+        f"CREATE TRIGGER no_room BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION no_room()"
+    )
+    yield
+    run("DROP FUNCTION no_room CASCADE")
+
+
 def contents(folder):
     """Locks hold nothing, and the search index is rebuilt from the database."""
     files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
@@ -124,3 +145,53 @@ def test_a_command_on_the_database_works_once_there_is_room(cli, database, folde
         assert cli("status", "--json").json["cases"]["accepted"] == 12
         cli(*command.split())
     assert "Rest the joint." in cli("evidence", "search", "gout joint").out
+
+
+def test_gathering_and_curating_go_on_once_the_database_has_room(cli, database, home, monkeypatch):
+    topics = answered_topics(range(50, 53)).values()
+    threads = [{"question": topic.turns[0].text, "answer": ADVICE} for topic in topics]
+    write_json(home / "threads.json", threads)
+    importing = f"import threads {home}/threads.json --source a --answers-verified --posted {LAST_MONTH:%F}"
+    with Installation(home) as installation:
+        installation.endpoint.use(monkeypatch)
+        installation.post(2)
+        for command, table, rows in [
+            (importing, "threads", 3),
+            ("harvest", "threads", 5),
+            ("curate", "cases", 5),
+        ]:
+            with no_room_in(database, table):
+                assert "Make room" in cli(*command.split(), succeeds=False).err
+            cli(*command.split())
+            assert installation.count(table) == rows
+
+
+def test_a_log_names_a_full_database(database):
+    with no_room_in(database, "threads"), pytest.raises(OperationalError) as raised:
+        database.call(lambda connection: connection.execute(text("INSERT INTO threads DEFAULT VALUES")))
+    assert describe_error(raised.value) == "The database's disk is full."
+
+
+@pytest.mark.parametrize(
+    "command", ["serve", "demo", "harvest", "curate", "import threads cases.json --source a"]
+)
+def test_a_data_folder_that_cannot_be_written_is_named(cli, folder, command, monkeypatch):
+    # `serve` would take over this process's signals and logs.
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("livemedbench.core.logs.start_logging", lambda _: None)
+    (folder / "home").mkdir()
+    # This run also imports what the other user may not be allowed to read.
+    with room_for(0):
+        assert "Make room" in cli(*command.split(), succeeds=False).err
+    shutil.rmtree(folder / "home")
+    with read_only(folder):
+        error = cli(*command.split(), succeeds=False).err
+    assert f"{folder}/home" in error and "Give this user access" in error
+
+
+def test_a_librarys_crash_on_a_full_disk_is_put_down_to_it(cli, home, monkeypatch):
+    monkeypatch.setattr("livemedbench.storage.database.open_database", mock.Mock(side_effect=RuntimeError))
+    with pytest.raises(RuntimeError):
+        cli("status")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: mock.Mock(free=4096))
+    assert cli("status", succeeds=False).err.startswith(f"Error: The disk that holds {home} is full.")
