@@ -52,9 +52,13 @@ class Desk:
         schema: Mapping[str, Any],
         max_tokens: int,
         check: Callable[[Shape], None] | None = None,
+        prompt: str | None = None,
     ) -> tuple[Shape, str]:
-        """Return the validated reply and its call's key. Forum text goes only in `material`."""
-        opening, version = _opening(role, self.language)
+        """Return the validated reply and its call's key. Forum text goes only in `material`.
+
+        `prompt` names another prompt file than the role's own.
+        """
+        opening, version = _opening(prompt or role, self.language)
         request = Request(
             role=role,
             prompt_version=version,
@@ -71,9 +75,9 @@ class Desk:
 
 
 @cache
-def _opening(role: str, language: Language) -> tuple[list[dict[str, str]], str]:
-    """A role's instructions and worked example, with their version. Small models follow the example."""
-    prompt = tomllib.loads(Path(__file__).with_name(f"{role}.toml").read_text("utf-8"))
+def _opening(name: str, language: Language) -> tuple[list[dict[str, str]], str]:
+    """Instructions and a worked example, with their version. Small models follow the example."""
+    prompt = tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))
     # A constrained decoder never shows the model its schema, so the choices are spelt out.
     instructions = prompt["instructions"].strip().format(specialties=", ".join(get_args(Specialty)))
     example = prompt["examples"][language]

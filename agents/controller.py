@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from ..core.curation import Finding, Prose, Screening, Sentence
+from ..core.curation import Finding, Prose, Screening, Sentence, said_once
 from ..core.taxonomy import Language
 from .asking import Desk, numbered
+from .checks.damage import runs_on
 from .checks.faithfulness import check_prose, out_of_step
 from .checks.wording import is_written_in, longest_shared_run
 from .realignment import realigned
 from .reply_schemas import TEXT, object_of, one_of, require_numbers
+from .slips import slipped, soundest
 from .transcript import Transcript
 
-Concern = Literal["none", "identifying detail", "hate", "dangerous advice", "physicians disagree"]
+Concern = Literal["none", "identifying detail", "hate", "dangerous advice", "garbled", "physicians disagree"]
 
 _CONCERNS: dict[Concern, Finding] = {
     "identifying detail": Finding(
@@ -25,6 +27,7 @@ _CONCERNS: dict[Concern, Finding] = {
     "dangerous advice": Finding(
         reason="dangerous_advice", detail="The Controller finds the advice dangerous."
     ),
+    "garbled": Finding(reason="garbled", detail="Words seem to be missing or wrong in the thread itself."),
     "physicians disagree": Finding(reason="physicians_disagree", detail="The physicians disagree."),
 }
 _GREETING = re.compile(r"^(?:(?:hi|hello|dear) doctor|(?:医生)?[你您]好)[,，] ?(\w)", re.IGNORECASE)
@@ -36,22 +39,62 @@ class ControllerReply(BaseModel):
     concern: Concern
 
 
+class _Rewording(NamedTuple):
+    statements: dict[int, str]
+    concern: Concern
+    call_key: str
+
+
 async def control(desk: Desk, transcript: Transcript, screening: Screening) -> Prose:
-    facts = [sentence.number for sentence in screening.facts]
-    advice = [sentence.number for sentence in screening.advice]
-    several_replies = len({sentence.message for sentence in screening.advice}) > 1
+    first = await _reword(desk, screening.facts, screening.advice)
+    statements, call_keys = dict(first.statements), [first.call_key]
+    # A small grader's trial takes one call fewer, which leaves room for this one.
+    if desk.is_small("controller") and desk.is_small("grader") and (again := slipped(screening, statements)):
+        facts, advice = (
+            [s for s in part if s.number in again] for part in (screening.facts, screening.advice)
+        )
+        second = await _reword(desk, facts, advice, "close_rewording")
+        call_keys.append(second.call_key)
+        for sentence in facts + advice:
+            both = [rewording.statements[sentence.number] for rewording in (second, first)]
+            statements[sentence.number] = soundest(screening, sentence, both)
+    narrative, advice = (
+        {s.number: statements[s.number] for s in p} for p in (screening.facts, screening.advice)
+    )
+    findings = check_prose(screening, narrative, advice, transcript.asker)
+    concerns = {first.concern}
+    # A small model reads through any damage without a word.
+    if desk.is_small("controller") and any(runs_on(sentence.text) for sentence in screening.advice):
+        concerns.add("garbled")
+    findings += [finding for concern, finding in _CONCERNS.items() if concern in concerns]
+    published = " ".join([*narrative.values(), screening.question, *advice.values()])
+    return Prose(
+        narrative=narrative,
+        advice=advice,
+        longest_shared_run=longest_shared_run(published, transcript.whole_text),
+        findings=tuple(findings),
+        models={"controller": desk.models["controller"]},
+        call_keys=tuple(call_keys),
+    )
+
+
+async def _reword(
+    desk: Desk, facts: Sequence[Sentence], advice: Sequence[Sentence], prompt: str | None = None
+) -> _Rewording:
+    fact_numbers, advice_numbers = ([sentence.number for sentence in part] for part in (facts, advice))
+    several_replies = len({sentence.message for sentence in advice}) > 1
     concerns = ["none", *(name for name in _CONCERNS if several_replies or name != "physicians disagree")]
 
     def check(reply: ControllerReply) -> None:
-        require_numbers("narrative", reply.narrative, facts)
-        require_numbers("advice", reply.advice, advice)
+        require_numbers("narrative", reply.narrative, fact_numbers)
+        require_numbers("advice", reply.advice, advice_numbers)
         for part in (reply.narrative, reply.advice):
             if not all(text.strip() for text in part.values()):
                 raise ValueError("every sentence needs a rewrite")
             if not is_written_in(desk.language, " ".join(part.values())):
                 raise ValueError("the rewrites must be in the language of the sentences")
 
-    material = f"narrative:\n{numbered(screening.facts)}\n\nadvice:\n{numbered(screening.advice)}"
+    material = f"narrative:\n{numbered(facts)}\n\nadvice:\n{numbered(advice)}"
     if desk.is_small("controller"):
         # Copying the inch mark of 6'1" would end its JSON string there.
         material = material.replace('"', "”")
@@ -61,29 +104,18 @@ async def control(desk: Desk, transcript: Transcript, screening: Screening) -> P
         ControllerReply,
         schema=object_of(
             {
-                "narrative": object_of(dict.fromkeys(facts, TEXT)),
-                "advice": object_of(dict.fromkeys(advice, TEXT)),
+                "narrative": object_of(dict.fromkeys(fact_numbers, TEXT)),
+                "advice": object_of(dict.fromkeys(advice_numbers, TEXT)),
                 "concern": one_of(concerns),
             }
         ),
         # About a token for two bytes leaves room for twice the source, in either language.
         max_tokens=300 + len(material.encode()) * 2 // 3,
         check=check,
+        prompt=prompt,
     )
-    narrative = _statements(desk, screening.facts, reply.narrative)
-    reworded_advice = _statements(desk, screening.advice, reply.advice)
-    findings = check_prose(screening, narrative, reworded_advice, transcript.asker)
-    if reply.concern != "none":
-        findings.append(_CONCERNS[reply.concern])
-    published = " ".join([*narrative.values(), screening.question, *reworded_advice.values()])
-    return Prose(
-        narrative=narrative,
-        advice=reworded_advice,
-        longest_shared_run=longest_shared_run(published, transcript.whole_text),
-        findings=tuple(findings),
-        models={"controller": desk.models["controller"]},
-        call_keys=(key,),
-    )
+    statements = _statements(desk, facts, reply.narrative) | _statements(desk, advice, reply.advice)
+    return _Rewording(statements, reply.concern, key)
 
 
 def _statements(desk: Desk, sentences: Sequence[Sentence], given: dict[int, str]) -> dict[int, str]:
@@ -94,8 +126,7 @@ def _statements(desk: Desk, sentences: Sequence[Sentence], given: dict[int, str]
 
 
 def join_statements(statements: dict[int, str], language: Language) -> str:
-    in_order = dict.fromkeys(statements[number] for number in sorted(statements))
-    return ("" if language == "zh" else " ").join(in_order)
+    return ("" if language == "zh" else " ").join(said_once(statements).values())
 
 
 def _tidy(statement: str, language: Language) -> str:

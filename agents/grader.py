@@ -21,8 +21,7 @@ _ABOUT_ABSENCE = re.compile(
     r"\b(?:fail|omi[ts]|neglect|avoid|refrain|lack|miss|ignor|overlook|disregard|forg[eo]t|skip|exclud"
     r"|withh[eo]ld|absen|silent|incomplete|insufficient|inadequate|lea(?:ve|ves|ving)\b|left out"
     r"|(?:no|not|cannot|never|none|nothing|neither|without|free (?:of|from)|clear of)\b)|n['’]t\b"
-    r"|[未没沒无無漏缺忽勿]|(?<!是)不|避免|省略",
-    re.IGNORECASE,
+    r"|[未没沒无無漏缺忽勿]|(?<!是)不|避免|省略"
 )
 # Criteria get letters because a small judge, given numbers, pairs criterion 4 with sentence 4.
 _LETTERS = [first + second for first in ("", *ascii_uppercase) for second in ascii_uppercase]
@@ -73,7 +72,7 @@ async def grade(
         return await client.ask(judge, request, _Findings, lambda found: _check(found, asked, len(sentences)))
 
     # An empty response can meet a criterion only by omission, so the others need no judge.
-    places = [p for p, item in enumerate(case.rubric) if sentences or _ABOUT_ABSENCE.search(item.criterion)]
+    places = [p for p, item in enumerate(case.rubric) if sentences or _is_about_absence(item.criterion)]
     groups = [[place] for place in places] if per_criterion or not places else [places]
     replies = await asyncio.gather(*map(ask, groups))
     verdicts = [Verdict(False)] * len(case.rubric)
@@ -84,6 +83,10 @@ async def grade(
             if (found := reply.value.root[letter]).met:
                 verdicts[place] = Verdict(True, tuple(sentences[n - 1] for n in sorted(set(found.sentences))))
     return Grade(tuple(verdicts), call_keys=tuple(reply.key for reply in replies))
+
+
+def _is_about_absence(criterion: str) -> bool:
+    return _ABOUT_ABSENCE.search(criterion.lower()) is not None
 
 
 def _schema(
@@ -101,7 +104,7 @@ def _schema(
     def verdict(criterion: str) -> dict[str, Any]:
         if places := look_at.get(criterion):
             return object_of({"sentences": list_of(one_of(places), 1, 1), "met": {"type": "boolean"}})
-        return optional if _ABOUT_ABSENCE.search(criterion) else backed
+        return optional if _is_about_absence(criterion) else backed
 
     return object_of({letter: verdict(text) for letter, text in criteria.items()})
 
@@ -112,5 +115,5 @@ def _check(findings: _Findings, criteria: Mapping[str, str], sentences: int) -> 
     for letter, found in findings.root.items():
         if found.met and not all(1 <= number <= sentences for number in found.sentences):
             raise ValueError(f"{letter} cites a sentence that the response does not have")
-        if found.met and not found.sentences and not _ABOUT_ABSENCE.search(criteria[letter]):
+        if found.met and not found.sentences and not _is_about_absence(criteria[letter]):
             raise ValueError(f"{letter} can be met only if you cite a sentence that shows it")

@@ -8,7 +8,8 @@ from ..core.scoring import case_score
 from ..core.text import split_sentences
 from ..core.verdicts import NotGraded
 from .asking import Desk, NoReplyError
-from .checks.rubric_defects import rubric_defects, wrong_way_round
+from .checks.bare_answer import earned_by_any_answer
+from .checks.rubric_defects import rubric_defects, substance, wrong_way_round
 from .grader import grade
 from .rubric_writer import replace_criteria, write_rubric
 
@@ -39,6 +40,13 @@ async def _met_by(
     if isinstance(graded, NotGraded):
         raise NoReplyError("grader", graded.reason.removeprefix("judge "), graded.detail)
     return dict(zip(criteria, graded.met, strict=True))
+
+
+async def _met_by_bare_answer(desk: Desk, case: Case, criteria: Sequence[TracedCriterion]) -> Met:
+    if desk.is_small("grader"):
+        # It overlooks "consult your doctor", and finds errors that the answer does not make.
+        return {c: c.points > 0 and earned_by_any_answer(substance(c.criterion)) for c in criteria}
+    return await _met_by(desk, case, _GENERIC_ANSWER[desk.language], criteria)
 
 
 async def write_and_try_rubric(
@@ -86,7 +94,7 @@ async def write_and_try_rubric(
     problem = _physician_problem(physician) or _unsupported(unmet, physician)
     generic: Met = {}
     if not problem and draft.theme != "Emergency Referrals":
-        generic = await _met_by(desk, case, _GENERIC_ANSWER[desk.language], list(physician))
+        generic = await _met_by_bare_answer(desk, case, list(physician))
         if _generic_problem(generic) and not repaired:
             # The repair needs no model here: what any answer earns is taken out.
             repaired = True

@@ -1,21 +1,28 @@
 """The rubric writer turns advice into weighted criteria, and replaces those found faulty."""
 
-import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel, Field
 
 from ..core.cases import Case
-from ..core.curation import TracedCriterion
-from ..core.taxonomy import Axis, Theme
+from ..core.curation import TracedCriterion, said_once
+from ..core.taxonomy import Axis, Language, Theme
 from .asking import Desk
 from .reply_schemas import TEXT, list_of, object_of, one_of
 
 # The published set's largest rubric has 19 criteria.
 _MOST_REWARDS = 16
 _MOST_PENALTIES = 2
-_PRAISE = re.compile(r"(?<=^Does the response )(?:correctly|accurately) |(?<=^回答是否)(?:正确|准确)地?")
+# Left free, a small model asks only that a response "mention the risk factors".
+_REWARD_OPENS: dict[Language, str] = {
+    "en": "Does the response (say that|warn that|recommend|advise|ask) ",
+    "zh": "回答是否(指出|提醒|建议|询问)",
+}
+_PENALTY_OPENS: dict[Language, str] = {
+    "en": "Does the response wrongly claim that ",
+    "zh": "回答是否错误地声称",
+}
 
 
 class _Item(BaseModel):
@@ -78,25 +85,27 @@ async def _draft(
     most_rewards: int,
     most_penalties: int,
 ) -> Draft:
-    item = object_of(
-        {
-            "sentence": one_of(advice),
-            "criterion": TEXT,
-            "axis": one_of(get_args(Axis)),
-            "weight": one_of(range(1, 11)),
-        }
-    )
-    # Sentences that share a rewording are one point.
-    points = {text: number for number, text in reversed(list(advice.items()))}
-    listed = "\n".join(f"[{number}] {text}" for number, text in advice.items() if points[text] == number)
+    def item(opening: Mapping[Language, str]) -> dict[str, Any]:
+        # A third Chinese clause would be a second point.
+        pattern = {"pattern": f"^{opening[desk.language]}[^?？，]+(，[^?？，]+)?[?？]$"}
+        return object_of(
+            {
+                "sentence": one_of(advice),
+                "criterion": TEXT | pattern if desk.is_small("rubric_writer") else TEXT,
+                "axis": one_of(get_args(Axis)),
+                "weight": one_of(range(1, 11)),
+            }
+        )
+
+    listed = "\n".join(f"[{number}] {text}" for number, text in said_once(advice).items())
     reply, key = await desk.ask(
         "rubric_writer",
         f"Narrative: {case.narrative}\n\nQuestion: {case.core_request}\n\nAdvice:\n{listed}{feedback}",
         RubricReply,
         schema=object_of(
             {
-                "rewards": list_of(item, least_rewards, most_rewards),
-                "penalties": list_of(item, 0, most_penalties),
+                "rewards": list_of(item(_REWARD_OPENS), least_rewards, most_rewards),
+                "penalties": list_of(item(_PENALTY_OPENS), 0, most_penalties),
                 "theme": one_of(get_args(Theme)),
             }
         ),
@@ -104,7 +113,7 @@ async def _draft(
     )
     criteria = [
         TracedCriterion(
-            criterion=_worded(desk, item.criterion),
+            criterion=" ".join(item.criterion.split()),
             points=sign * item.weight,
             axis=item.axis,
             sentence=item.sentence,
@@ -113,9 +122,3 @@ async def _draft(
         for item in items
     ]
     return Draft(reply.theme, criteria, key)
-
-
-def _worded(desk: Desk, criterion: str) -> str:
-    criterion = " ".join(criterion.split())
-    # Asked whether something is "correctly" stated, a small grader weighs the truth, and gives up.
-    return _PRAISE.sub("", criterion) if desk.is_small("grader") else criterion

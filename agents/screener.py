@@ -4,9 +4,10 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from ..core.curation import Finding, Screening, Sentence
+from ..core.curation import SELF_DECLARED, Finding, Screening, Sentence
 from ..core.taxonomy import Specialty, TaskCategory
 from .asking import Desk
+from .checks.damage import misses_attachment
 from .checks.faithfulness import check_question, details_absent_from
 from .checks.promotion import promotes
 from .checks.sentence_roles import asker_labels, is_question, is_request, physician_labels
@@ -18,7 +19,10 @@ from .transcript import Transcript
 AskerLabel = Literal["fact", "question", "filler"]
 PhysicianLabel = Literal["assessment", "plan", "asks", "filler"]
 
-_NOTHING_ASKED = "\n\nThe asker puts no question, so ask what causes the complaint and what to do about it."
+_NOTHING_ASKED = (
+    "\n\nThe asker puts no question. Write one for them, with a symptom that they name: "
+    '"What causes my ..., and what should I do?"'
+)
 # A Chinese question with this many commas has run on from the history.
 _RUN_ON_COMMAS = 3
 
@@ -67,9 +71,6 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
         check=check,
     )
     question = " ".join(reply.question.split())
-    if desk.is_small("screener") and question.startswith("What causes your "):
-        # Told to ask for the asker, it asks the asker instead.
-        question = question.replace(" your ", " my ").replace("should you ", "should I ")
     spoken = [sentence for sentence in transcript.asker if reply.sentences[sentence.number] != "filler"]
 
     def tells_more(asking: Sentence) -> bool:
@@ -126,12 +127,13 @@ def _findings(
     asked = [sentence for sentence in transcript.asker if sentence.number < advice[0].number]
     findings = check_question(question, asked, advice)
     if not transcript.verified:
-        findings.append(
-            Finding(reason="self_declared", detail="The physician's credential is self-declared.")
-        )
+        findings.append(SELF_DECLARED)
     if selling := next((sentence for sentence in advice if promotes(sentence.text)), None):
         detail = f"Sentence {selling.number} promotes a clinic or a cure."
         findings.append(Finding(reason="promotion", detail=detail))
+    if missing := next((sentence for sentence in advice if misses_attachment(sentence.text)), None):
+        detail = f"In sentence {missing.number} the physician cannot see what the asker refers to."
+        findings.append(Finding(reason="thin_narrative", detail=detail))
     if transcript.orders:
         numbers = ", ".join(str(sentence.number) for sentence in transcript.orders)
         detail = f"Sentences that read as orders to a model were hidden from the agents: {numbers}."

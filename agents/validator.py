@@ -6,10 +6,10 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from ..core.curation import EvidenceVerdict, Finding, NeededFact, Screening, Support, Validation
+from ..core.curation import EvidenceVerdict, Finding, NeededFact, Screening, Sentence, Support, Validation
 from ..core.passages import Passage
 from .asking import Desk, numbered
-from .checks.topics import is_on_topic
+from .excerpts import Excerpt, closest_excerpt
 from .reply_schemas import TEXT, list_of, object_of, one_of, require_numbers
 
 QuestionType = Literal["symptom", "diagnosis", "management", "therapy", "prognosis", "not clinical"]
@@ -40,17 +40,21 @@ async def validate(
     desk: Desk, screening: Screening, retrieved: Mapping[int, Sequence[Passage]]
 ) -> Validation:
     """`retrieved` holds the passages found for each sentence of advice that makes a claim."""
-    passages = dict(enumerate({p.id: p for found in retrieved.values() for p in found}.values(), 1))
     claims = [sentence for sentence in screening.advice if sentence.number in retrieved]
     facts = [fact.number for fact in screening.facts]
-    listed = "\n".join(f"({n}) {' '.join(f'{p.title}: {p.text}'.split())}" for n, p in passages.items())
+    small = desk.is_small("validator")
     # Advice may cite only what was found for it, since a model will lean on any passage in sight.
-    citable = {
-        sentence: {n: passage for n, passage in passages.items() if passage in found}
-        for sentence, found in retrieved.items()
-    }
+    citable = _closest(screening, claims, retrieved) if small else _whole(retrieved)
+    shown = {n: excerpt for own in citable.values() for n, excerpt in own.items()}
+    listed = "\n".join(
+        f"({n}) {' '.join(f'{passage.title}: {text}'.split())}"
+        for n, (passage, text) in sorted(shown.items())
+    )
     verdicts = {
-        sentence: object_of({"passage": one_of([0, *own]), "support": one_of(get_args(Support))})
+        # Once a small model has answered 0, it goes on doing so without reading.
+        sentence: object_of(
+            {"passage": one_of([*own] if small and own else [0, *own]), "support": one_of(get_args(Support))}
+        )
         for sentence, own in citable.items()
     }
     advice = "\n".join(
@@ -82,14 +86,6 @@ async def validate(
     evidence = [
         _verdict(n, given.support, citable[n].get(given.passage)) for n, given in reply.evidence.items()
     ]
-    # A small model finds support in any passage, such as one on nerve injuries for a toothache.
-    if desk.is_small("validator"):
-        evidence = [
-            _verdict(verdict.sentence, verdict.support, None)
-            if verdict.passage and not is_on_topic(verdict.passage, screening)
-            else verdict
-            for verdict in evidence
-        ]
     sufficiency = fmean(fact.sentence is not None for fact in needed)
     alignment = fmean([_ALIGNMENT[verdict.support] for verdict in evidence] or [0.5])
     findings = [
@@ -109,10 +105,26 @@ async def validate(
     )
 
 
-def _verdict(sentence: int, support: Support, passage: Passage | None) -> EvidenceVerdict:
+def _whole(retrieved: Mapping[int, Sequence[Passage]]) -> dict[int, dict[int, Excerpt]]:
+    passages = dict(enumerate({p.id: p for found in retrieved.values() for p in found}.values(), 1))
+    return {
+        sentence: {n: Excerpt(passage, passage.text) for n, passage in passages.items() if passage in found}
+        for sentence, found in retrieved.items()
+    }
+
+
+def _closest(
+    screening: Screening, claims: Sequence[Sentence], retrieved: Mapping[int, Sequence[Passage]]
+) -> dict[int, dict[int, Excerpt]]:
+    """A small model finds support in any passage. It gets one excerpt a claim, under the claim's number."""
+    excerpts = {c.number: closest_excerpt(c.text, retrieved[c.number], screening) for c in claims}
+    return {number: {number: excerpt} if excerpt else {} for number, excerpt in excerpts.items()}
+
+
+def _verdict(sentence: int, support: Support, cited: Excerpt | None) -> EvidenceVerdict:
     """Without a passage, support counts for nothing and a contradiction is only a suspicion."""
-    if passage and support in ("supported", "contradicted"):
-        return EvidenceVerdict(sentence=sentence, support=support, passage=passage)
+    if cited and support in ("supported", "contradicted"):
+        return EvidenceVerdict(sentence=sentence, support=support, passage=cited.passage)
     suspected = support in ("unsafe", "contradicted")
     return EvidenceVerdict(sentence=sentence, support="unsafe" if suspected else "not mentioned")
 

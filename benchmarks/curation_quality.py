@@ -103,7 +103,12 @@ def report_faults(curated):
             for t, c in written
             if not stopped(t, c.screener, c.controller.narrative, c.controller.advice)
         ]
-        print(f"{language}: {len(written) - len(sound)} of {len(written)} unaltered cases stopped")
+        again = sum(len(curation.controller.call_keys) > 1 for _, curation in written)
+        print(
+            f"{language}: {len(written) - len(sound)} of {len(written)} unaltered cases stopped; "
+            f"{again} had a sentence reworded twice; longest shared runs "
+            f"{sorted(curation.controller.longest_shared_run for _, curation in written)}"
+        )
         # Whether each is a false alarm or the model's own error takes reading.
         for thread, curation in written:
             screening, prose = curation.screener, curation.controller
@@ -156,7 +161,7 @@ async def report_kqa(desk, count):
         except NoReplyError:
             return None
         rewards = "\n".join(
-            f"{c.criterion.removeprefix('Does the response ').rstrip('?')}."
+            f"{c.criterion.removeprefix('Does the response ').removeprefix('say that ').rstrip('?')}."
             for c in rubric.criteria
             if c.points > 0
         )

@@ -1,5 +1,6 @@
 """What each curation stage finds. These records are stored, and become a case's proof."""
 
+from collections.abc import Mapping
 from typing import Literal, get_args
 
 from .cases import CaseStatus, Criterion
@@ -26,6 +27,9 @@ class Finding(Record):
     reason: str
     detail: str
     rejects: bool = False
+
+
+SELF_DECLARED = Finding(reason="self_declared", detail="The physician's credential is self-declared.")
 
 
 class StageResult(Record):
@@ -80,6 +84,12 @@ class Prose(StageResult):
     narrative: dict[int, str]
     advice: dict[int, str]
     longest_shared_run: int
+
+
+def said_once(statements: Mapping[int, str]) -> dict[int, str]:
+    """In order, with a statement that several sentences share kept under the first of them."""
+    first = {statements[number]: number for number in sorted(statements, reverse=True)}
+    return {number: statements[number] for number in sorted(first.values())}
 
 
 class TracedCriterion(Criterion):

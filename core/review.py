@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any, Literal
 
 from .cases import Case
-from .curation import Curation, Sentence
+from .curation import Curation, Sentence, said_once
 from .errors import BadInputError
 from .records import Record
 
@@ -75,11 +75,9 @@ class Trace(Record):
         cited = {sentence.number: sentence for sentence in (*screening.facts, *screening.advice)}
 
         def traced(statements: Mapping[int, str]) -> tuple[Statement, ...]:
-            # The case says once what the thread says twice.
-            first: dict[str, int] = {}
-            for number in sorted(statements):
-                first.setdefault(statements[number], number)
-            return tuple(Statement(text=text, source=cited.get(number)) for text, number in first.items())
+            return tuple(
+                Statement(text=text, source=cited.get(n)) for n, text in said_once(statements).items()
+            )
 
         return cls(
             narrative=traced(prose.narrative),

@@ -183,7 +183,8 @@ class _Run:
             return
 
         async def search(advice: str, keywords: Sequence[str]) -> Sequence[Passage]:
-            most = self.settings.curation.passages_per_advice
+            # A small model reads one excerpt whatever is found, so more to choose from costs nothing.
+            most = self.settings.curation.passages_per_advice * (3 if desk.is_small("validator") else 1)
             return await self.library.search(advice, most, keywords, thread_id)
 
         small = self.settings.curation.small_models

@@ -2,6 +2,7 @@
 
 import re
 
+from ..core.curation import SELF_DECLARED
 from ..core.review import REJECTIONS
 
 _LABELS = REJECTIONS | {
@@ -9,6 +10,7 @@ _LABELS = REJECTIONS | {
     "contradicted": "Contradicted by evidence",
     "curator_flag": "Flagged by a curator",
     "dangerous_advice": "Possibly unsafe advice",
+    "garbled": "Garbled thread",
     "hate": "Hateful content",
     "insufficient_facts": "Too few facts",
     "invalid_question": "Not a clinical question",
@@ -31,7 +33,7 @@ EXPLANATIONS = {
     "audit": "The agents accepted this case. It was drawn at random to measure how often they are wrong.",
     "every_model_fails": "Every model scored 0. The case may be hard, or its advice or rubric may be wrong.",
     "thread_changed": "The thread has changed since a curator decided this case.",
-    "self_declared": "The physician's credential is self-declared.",
+    SELF_DECLARED.reason: SELF_DECLARED.detail,
     "rescued": "A curator brought this case back after it was rejected.",
 }
 

@@ -42,13 +42,13 @@ _CONCLUDED = re.compile(
 
 
 def conclusions_given_away(text: str, asked: str, advice: str) -> list[str]:
-    asked, advice = fold(asked), fold(advice)
+    folded, asked, advice = fold(text), fold(asked), fold(advice)
     concluded = ["".join(groups) for groups in _CONCLUDED.findall(advice)]
-    unheard_of = [name for name in concluded if name in fold(text) and not _touches(asked, name)]
+    unheard_of = [name for name in concluded if name in folded and not _touches(asked, name)]
     listed = [term.text for term in standard_vocabulary().find(text) if term.kind == "conditions"]
     return [
         name
-        for name in dict.fromkeys(listed + _SHAPED_LIKE_A_DIAGNOSIS.findall(fold(text)) + unheard_of)
+        for name in dict.fromkeys(listed + _SHAPED_LIKE_A_DIAGNOSIS.findall(folded) + unheard_of)
         if len(name) > 1
         and not {name, name.removesuffix("s")} & _SYMPTOMS
         and (name in advice or _DISEASE.search(name) or (name in listed and _mentions(advice, name)))

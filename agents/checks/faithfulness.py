@@ -1,13 +1,14 @@
 """Checks on a case's prose against the sentences that it came from."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import groupby
 
 from ...core.curation import Finding, Screening, Sentence
 from ...harvest.deidentify import find_identifiers
 from .abbreviations import abbreviations_absent_from
 from .conclusions import conclusions_given_away
+from .conditions import drops_condition
 from .drugs import doses_by_drug, drugs_absent_from
 from .negation import is_negated, negation_differs
 from .opposites import says_the_opposite
@@ -56,22 +57,27 @@ def check_prose(
     asked = [sentence for sentence in asker if sentence.number < screening.advice[0].number]
     findings = []
     named = set(tokens(" ".join([*narrative.values(), *advice.values()])))
-    for sentences, statements, context in (
-        (screening.facts, narrative, _joined(screening.facts)),
-        (screening.advice, advice, _joined([*screening.facts, *screening.advice])),
-    ):
-        for sentence in _merged(sentences, statements):
-            where, statement = f"The rewording of sentence {sentence.number}", statements[sentence.number]
-            invented = _invented(where, context, statement)
-            findings += invented or _altered(where, sentence.text, statement, named)
-            findings += identifiers_in(where, statement)
-        findings += out_of_step(sentences, statements)
+    for sentences, statements in ((screening.facts, narrative), (screening.advice, advice)):
+        together = merged(sentences, statements)
+        for sentence in together:
+            findings += check_statement(screening, sentence, statements[sentence.number], named)
+        findings += out_of_step(together, statements)
     told = " ".join(narrative.values())
     if any(states.search(told) and not shows.search(_joined(asked)) for states, shows in _SEXES):
         findings.append(
             Finding(reason="assumed_sex", detail="The narrative gives a sex that the asker does not.")
         )
     return findings + _given_away("The narrative", told, asked, screening.advice)
+
+
+def check_statement(
+    screening: Screening, sentence: Sentence, statement: str, named: Container[str] = ()
+) -> list[Finding]:
+    """`named` holds the words of the rest of the case."""
+    where = f"The rewording of sentence {sentence.number}"
+    is_advice = sentence.number >= screening.advice[0].number
+    invented = _invented(where, _joined(screening.facts + screening.advice * is_advice), statement)
+    return (invented or _altered(where, sentence.text, statement, named)) + identifiers_in(where, statement)
 
 
 def identifiers_in(where: str, text: str) -> list[Finding]:
@@ -91,7 +97,7 @@ def _invented(where: str, source: str, text: str) -> list[Finding]:
     return [Finding(reason="invented_detail", detail=detail, rejects=True)] if invented else []
 
 
-def _altered(where: str, source: str, statement: str, named: set[str]) -> list[Finding]:
+def _altered(where: str, source: str, statement: str, named: Container[str]) -> list[Finding]:
     findings = []
     kept = supported_quantities(statement)
     gained = stated_quantities(statement) - supported_quantities(source)
@@ -106,6 +112,7 @@ def _altered(where: str, source: str, statement: str, named: set[str]) -> list[F
     lost += drugs_absent_from(statement, unglossed)
     # A test that the case names once need not be named again.
     lost += [test for test in abbreviations_absent_from(statement, source) if test.lower() not in named]
+    lost += ['an "if"'] * drops_condition(source, statement)
     if lost:
         findings.append(Finding(reason="lost_detail", detail=f"{where} leaves out: {', '.join(lost)}."))
     before, after = doses_by_drug(source), doses_by_drug(statement)
@@ -126,18 +133,17 @@ def _altered(where: str, source: str, statement: str, named: set[str]) -> list[F
 
 def out_of_step(sentences: Sequence[Sentence], statements: Mapping[int, str]) -> list[Finding]:
     """A model that loses count restates a later sentence, so that each trace leads to the wrong source."""
-    merged = _merged(sentences, statements)
-    for place, sentence in enumerate(merged):
+    for place, sentence in enumerate(sentences):
         stems = content_stems(statements[sentence.number])
-        own, *later = (len(stems & content_stems(source.text)) for source in merged[place : place + 3])
+        own, *later = (len(stems & content_stems(source.text)) for source in sentences[place : place + 3])
         if (most := max(later, default=0)) >= max(3, 2 * own + 1, len(stems) / 2):
-            other = merged[place + 1 + later.index(most)].number
+            other = sentences[place + 1 + later.index(most)].number
             detail = f"The rewording of sentence {sentence.number} restates sentence {other} instead."
             return [Finding(reason="lost_detail", detail=detail)]
     return []
 
 
-def _merged(sentences: Sequence[Sentence], statements: Mapping[int, str]) -> list[Sentence]:
+def merged(sentences: Sequence[Sentence], statements: Mapping[int, str]) -> list[Sentence]:
     """Neighbours that share one rewording count as one sentence."""
     groups = (list(group) for _, group in groupby(sentences, lambda sentence: statements[sentence.number]))
     return [group[0].model_copy(update={"text": _joined(group)}) for group in groups]

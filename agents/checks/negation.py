@@ -5,14 +5,17 @@ import re
 from ...core.text import HAN
 from .wording import stems
 
+_REASSURES = re.compile(
+    r"(?:do not|don't|no need to|nothing to) (?:worry|panic)|不[用要必]太?(?:担心|紧张|着急)"
+)
 # Phrases that hold a negating word and negate nothing that matters.
 _IDIOMS = re.compile(
-    r"not (?:the )?only|or not\b|no matter|no doubt|feel free|without delay"
-    r"|(?:do not|don't|no need to|nothing to) (?:worry|panic|hesitate)"
-    r"|no reason to worry|(?:do not|don't) forget|(?:not (?:an? )?|no )(?:(?:cause|need) for )?concern\b"
+    rf"{_REASSURES.pattern}|not (?:the )?only|or not\b|no matter|no doubt|feel free|without delay"
+    r"|no reason to worry|(?:do not|don't) (?:forget|hesitate)"
+    r"|(?:not (?:an? )?|no )(?:(?:cause|need) for )?concern\b"
     r"|non-?steroidal|not (?:sure|know)|(?:do not|don't) know"
-    r"|(.)[不没]\1|可不可以|有没有|有无|是否|能否|与否|否则|不适(?![合宜用])|差不多|不[同过仅但断少错久良足佳管论知然]|不舒服|不清楚|不一样|非常|除非"
-    r"|无[论力]|未来|特别|分别|别[人的]|[区性级类识鉴个差告]别|免疫|以免|不[用要必]太?(?:担心|紧张|着急)|不得不"
+    r"|(.)[不没]\1|可不可以|有没有|有无|是否|能否|与否|否则|不适(?![合宜用])|差不多|不[同过仅但断少错久良足管论知然]|不舒服|不清楚|不一样|非常|除非"
+    r"|无[论力]|未来|特别|分别|别[人的]|[区性级类识鉴个差告]别|免疫|以免|不得不|不定期"
 )
 _PLAIN = (
     r"\b(?:no|not|never|none|neither|nor|nothing|without|cannot|den(?:y|ies|ied|ying)|avoid\w*|refrain\w*)\b"
@@ -38,7 +41,6 @@ _PLAIN_CUE = re.compile(_PLAIN)
 _IMPLICIT_CUE = re.compile(_IMPLICIT)
 _REPORTING = r"(?:say|said|tell|told|mean|think|true|sure|certain|confirm|conclud|prov|show|suggest)\w*"
 _DOUBLE = re.compile(rf"(?:{_PLAIN})[^,]{{0,60}}\b{_REPORTING} that\b[^,]{{0,60}}(?:{_PLAIN})")
-_REASSURES = re.compile(r"(?:do not|don't|no need to|nothing to) (?:worry|panic)|不[用要必]太?(?:担心|紧张)")
 _ALARMS = re.compile(
     r"\bis (?:an? )?(?:need|cause|reason) (?:for|to) (?:concern|worry)|(?<![不无])(?:需要|值得)担心"
 )
@@ -54,21 +56,28 @@ _EMPTY_WORDS = frozenset(
 
 
 def is_negated(text: str) -> bool:
-    return _PLAIN_CUE.search(_IDIOMS.sub(" ", text.lower())) is not None
+    return _PLAIN_CUE.search(_literal(text)) is not None
 
 
 def negation_differs(source: str, restated: str) -> bool:
+    if _REASSURES.search(source.lower()) and _ALARMS.search(restated.lower()):
+        return True
+    source, restated = _literal(source), _literal(restated)
     return (
-        negates_more(source, restated)
-        or negates_more(restated, source)
-        or _adds_one_more(source, restated)
-        or bool(_REASSURES.search(source.lower()) and _ALARMS.search(restated.lower()))
+        _negates_more(source, restated) or _negates_more(restated, source) or _adds_one_more(source, restated)
     )
+
+
+def negates_more(negated: str, other: str) -> bool:
+    return _negates_more(_literal(negated), _literal(other))
+
+
+def _literal(text: str) -> str:
+    return _IDIOMS.sub(" ", text.lower().replace("不佳", "差"))
 
 
 def _adds_one_more(source: str, restated: str) -> bool:
     """In "is not having difficulty", the source's one negation cannot account for both."""
-    source, restated = (_IDIOMS.sub(" ", text.lower().replace("不佳", "差")) for text in (source, restated))
     if not (plain := _PLAIN_CUE.findall(restated)):
         return False
     implied = [cue for cue in _IMPLICIT_CUE.findall(_PLAIN_CUE.sub(" ", restated)) if cue not in source]
@@ -80,9 +89,7 @@ def _adds_one_more(source: str, restated: str) -> bool:
     return len(plain + implied) > len(_PLAIN_CUE.findall(source) + replaced + items)
 
 
-def negates_more(negated: str, other: str) -> bool:
-    negated, other = (_IDIOMS.sub(" ", text.lower()) for text in (negated, other))
-
+def _negates_more(negated: str, other: str) -> bool:
     def negates(text: str) -> bool:
         # The "loss" of "no weight loss" was there before, so it replaces nothing.
         return bool(_PLAIN_CUE.search(text)) or any(cue not in negated for cue in _IMPLICIT_CUE.findall(text))

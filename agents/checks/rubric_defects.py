@@ -49,8 +49,8 @@ _FORUM_BUSINESS = re.compile(
 )
 _FRAME = re.compile(
     rf"\b(?:does|the|response|an?|of|to|for|that|is|as|and|or|in|be|should|patient|fails?|omits?"
-    rf"|may|might|could|possible|necessary|wrongly|incorrectly|correctly|claims?|{_SAYING})\b"
-    r"|回答|是否|错误地|正确地|建议|指出|提到|提及|说明|声称|患者|遗漏|未能?|的",
+    rf"|may|might|could|possible|necessary|wrongly|incorrectly|correctly|claims?|say|{_SAYING})\b"
+    r"|回答|是否|错误地|正确地|建议|指出|提醒|提到|提及|说明|声称|患者|遗漏|未能?|的",
     re.IGNORECASE,
 )
 _AGAINST = re.compile(
@@ -150,6 +150,10 @@ def _repetition(criterion: TracedCriterion, earlier: Sequence[TracedCriterion]) 
     return None
 
 
+def substance(criterion: str) -> str:
+    return _FRAME.sub(" ", criterion)
+
+
 def _content(criterion: str) -> set[str]:
-    words = tokens(_FRAME.sub(" ", criterion))
+    words = tokens(substance(criterion))
     return {a + b for a, b in pairwise(words)} if has_chinese(criterion) else {word[:6] for word in words}

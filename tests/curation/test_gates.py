@@ -161,6 +161,18 @@ def test_a_thin_narrative_is_flagged_when_the_physician_asks_for_more(bench, cli
 
 
 @pytest.mark.parametrize(
+    ("language", "reply"),
+    [
+        ("en", "I cannot see your test results. Take omeprazole 20 mg. Avoid late meals."),
+        ("zh", "没看到你的检查结果。早餐前服用奥美拉唑20毫克。睡前不要进食。"),
+    ],
+)
+def test_a_case_is_flagged_when_the_physician_misses_an_attachment(bench, cli, language, reply):
+    bench.add(language, replies=[("physician", reply)])
+    assert outcome(cli) == ("flagged", ["thin_narrative"])
+
+
+@pytest.mark.parametrize(
     ("language", "part", "number", "text", "expected"),
     [
         ("en", "advice", 7, "Omeprazole 40 mg is taken before breakfast.", ("rejected", "invented_detail")),

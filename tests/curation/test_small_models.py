@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.agents import criterion, outcome
+from support.agents import criterion, numbered_lines, outcome
 
 ADVICE = (
     "A few simple habits matter here. Raise the head of your bed. Avoid late meals and strong coffee. "
@@ -56,16 +56,88 @@ def test_only_a_penalty_that_reverses_the_advice_is_kept(small, cli):
     assert [item.criterion for item in small.cases()[0].case.rubric if item.points < 0] == [reversed_advice]
 
 
-def test_the_trial_points_each_reward_at_its_sentence_and_the_bare_answer_at_none(small, cli):
+def test_the_trial_points_each_reward_at_its_sentence(small, cli):
     small.add()
     assert outcome(cli) == ("accepted", [])
-    physician, bare = (call.schema["properties"] for call in small.endpoint.calls if call.role == "grader")
-    assert [physician[letter]["properties"]["sentences"]["items"]["enum"] for letter in "ABC"] == [
-        [1],
-        [2],
-        [3],
-    ]
-    assert "enum" not in bare["A"]["anyOf"][0]["properties"]["sentences"]["items"]
+    (asked,) = (call.schema["properties"] for call in small.endpoint.calls if call.role == "grader")
+    assert [asked[letter]["properties"]["sentences"]["items"]["enum"] for letter in "ABC"] == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize(
+    ("language", "advice"),
+    [
+        ("en", "Take omeprazole 20 mg. Avoid late meals. Discuss these issues with your doctor."),
+        ("zh", "早餐前服用奥美拉唑20毫克。睡前不要进食。及时到正规医院就诊。"),
+    ],
+)
+def test_a_reward_that_any_answer_earns_is_removed(small, cli, language, advice):
+    small.add(language, replies=[("physician", advice)])
+    small.alter("rubric_writer", lambda reply: reply.update(penalties=[]))
+    assert outcome(cli) == ("accepted", [])
+    assert [item.sentence for item in small.curation().rubric.criteria if item.points > 0] == [6, 7]
+
+
+def reword_in_turn(bench, *rewordings):
+    remaining = iter(rewordings)
+    bench.alter("controller", lambda reply: reply["advice"].update({"7": next(remaining)}))
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "Omeprazole is taken before breakfast.",
+        "Omeprazole 40 mg is taken before breakfast.",
+        "Recovery is usual.",
+    ],
+)
+def test_a_slip_is_reworded_again_within_six_calls(small, cli, slip):
+    small.add()
+    mended = "It is advised: Take omeprazole 20 mg before breakfast."
+    reword_in_turn(small, slip, mended)
+    assert outcome(cli) == ("accepted", [])
+    assert small.curation().controller.advice[7] == mended
+    assert small.roles == ["screener", "validator", "controller", "controller", "rubric_writer", "grader"]
+    assert list(numbered_lines(small.endpoint.calls[3].messages[-1]["content"])) == [7]
+
+
+def test_a_second_slip_stops_the_case(small, cli):
+    small.add()
+    reword_in_turn(small, *["Omeprazole 40 mg is taken before breakfast."] * 2)
+    assert outcome(cli) == ("rejected", ["invented_detail"])
+
+
+def test_a_worse_second_rewording_is_not_taken(small, cli):
+    small.add()
+    reword_in_turn(small, "Take omeprazole before breakfast.", "Take omeprazole 40 mg before breakfast.")
+    assert outcome(cli)[0] == "flagged"
+    assert small.curation().controller.advice[7] == "Take omeprazole before breakfast."
+
+
+def test_beside_a_capable_grader_there_is_no_call_to_spare(small, cli, monkeypatch):
+    monkeypatch.setenv("LIVEMEDBENCH_CURATION__GRADER", "capable")
+    small.add()
+    reword_in_turn(small, "Take omeprazole before breakfast.")
+    assert "lost_detail" in outcome(cli)[1]
+    assert small.roles.count("controller") == 1
+
+
+def test_the_validator_reads_only_the_lines_that_bear_on_each_claim(small, cli):
+    small.add(replies=[("physician", "Reflux needs no surgery. Take omeprazole 20 mg. Avoid late meals.")])
+    outcome(cli)
+    passages = small.endpoint.calls[1].messages[-1]["content"].partition("\n\n")[0]
+    assert passages.splitlines()[-1] == "(8) Reflux: Avoid late meals."
+    # The scripted Validator calls all three supported.
+    verdicts = {verdict.sentence: verdict for verdict in small.curation().validator.evidence}
+    assert verdicts[6].support == "not mentioned"
+    assert "Omeprazole is the usual treatment" in verdicts[8].passage.text
+
+
+def test_advice_that_has_lost_its_punctuation_is_flagged(small, cli):
+    damaged = (
+        "胃食管反流病平时要少吃多睡前不要进食床头可以抬高一早餐前服用奥美拉如果效果还是一般就需要复查胃镜。"
+    )
+    small.add("zh", replies=[("physician", damaged + "晚餐宜清淡。")])
+    assert "garbled" in outcome(cli)[1]
 
 
 def test_a_specialty_may_go_by_its_common_name(small, cli):
