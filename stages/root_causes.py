@@ -54,13 +54,10 @@ async def label_root_causes(
     """For what a report with the same choices ranks. Stored labels are not paid for again."""
     analyst = analyst or default_agent_model(settings)
     scope = Scope(selection=options.selection, judges=tuple(judges), clip=options.clip)
-    results = await database.run(stored_results, settings, release, scope, progress)
-    ranked = {entrant.name: entrant for entrant in results.entrants}
-    if unknown := [name for name in models if name not in ranked]:
-        raise BadInputError(
-            f"{unknown[0]} is not ranked on {results.release}. These are: {', '.join(ranked)}."
-        )
-    entrants = [ranked[name] for name in {*models} or ranked]
+    results = await database.run(stored_results, settings, release, scope, progress, models)
+    if unranked := [row for row in results.unranked if row.model in models]:
+        raise BadInputError(f"{unranked[0].model} is not ranked on {results.release}. {unranked[0].detail}")
+    entrants = results.entrants
     worst = list({one.verdict_ids[place] for one in entrants for place in one.worst_cases(results.cases)})
     cases = {case.key: case for case in results.cases.cases}
     run_name = f"root causes {results.release} {analyst}"
@@ -70,13 +67,12 @@ async def label_root_causes(
             row.id: failure_request(cases[row.case_id], Answer(row.text, row.outcome), row.met, row.thread_id)
             for row in await database.run(load_unlabelled, worst, labelling)
         }
-        read = sum(guess_tokens(message["content"]) for one in requests.values() for message in one.messages)
-        written = _REPLY_TOKENS * len(requests)
+        read = [sum(guess_tokens(part["content"]) for part in one.messages) for one in requests.values()]
         estimate = Spending(
             calls=len(requests),
-            input_tokens=read,
-            output_tokens=written,
-            cost=client.estimate(analyst, read, written),
+            input_tokens=sum(read),
+            output_tokens=_REPLY_TOKENS * len(requests),
+            cost=client.estimate(analyst, *((tokens, _REPLY_TOKENS) for tokens in read)),
         )
         saved, problem = 0, None
         if requests and not options.estimate_only:

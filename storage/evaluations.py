@@ -27,6 +27,9 @@ from .tables.evaluations import models, response_texts, responses, run_cases, ru
 
 Record = Mapping[str, Any]
 
+# What a run's cases keep of their verdicts and responses.
+_COPIED = (verdicts.c.met, *responses.c["outcome", "characters", "cost"])
+
 
 def save_model(connection: Connection, model_id: str, endpoint: str, served_as: str, revision: str) -> None:
     model = {"id": model_id, "endpoint": endpoint, "served_as": served_as, "revision": revision}
@@ -89,18 +92,23 @@ def save_results(
 
 def _insert_all(table: Table, records: Sequence[Record]) -> Insert:
     """One statement with one parameter, which costs a fraction of a statement a row."""
-    document = json.dumps([{name: record[name] for name in table.c.keys()} for record in records])  # noqa: SIM118
+    copied = _COPIED if table is run_cases else ()
+    given = [c for c in table.c if c.name not in {one.name for one in copied}]
+    document = json.dumps([{c.name: record[c.name] for c in given} for record in records])
     rows = (
         func.jsonb_to_recordset(cast(literal(document, Text), JSONB))
-        .table_valued(*(column(c.name, c.type) for c in table.c))
+        .table_valued(*(column(c.name, c.type) for c in given))
         .render_derived(with_types=True)
     )
-    chosen = select(rows)
+    chosen = select(rows, *copied)
+    if copied:
+        chosen = chosen.outerjoin_from(rows, verdicts, verdicts.c.id == rows.c.verdict_id)
+        chosen = chosen.outerjoin(responses, responses.c.id == rows.c.response_id)
     if table in (response_texts, verdict_quotes):
         # A case that was withdrawn during the run must not get its text back.
         status = select(cases.c.status).where(cases.c.id == rows.c.case_id).with_for_update(read=True)
         chosen = chosen.where(status.scalar_subquery() != "withdrawn")
-    return insert(table).from_select(table.c.keys(), chosen)
+    return insert(table).from_select(chosen.selected_columns.keys(), chosen)
 
 
 def load_answers(connection: Connection, response_ids: Sequence[str]) -> dict[str, Answer]:
@@ -123,23 +131,18 @@ def load_grades(connection: Connection, verdict_ids: Sequence[str]) -> dict[str,
     }
 
 
-def complete_runs(connection: Connection, release: str) -> Sequence[Row[Any]]:
+def complete_runs(connection: Connection, *releases: str) -> Sequence[Row[Any]]:
     """The runs that may be ranked, newest first. Compare only those with equal `grading` and `selection`."""
     return connection.execute(
         select(runs)
-        .where(runs.c.release == release, runs.c.completed_at.is_not(None))
+        .where(runs.c.release.in_(releases), runs.c.completed_at.is_not(None))
         .order_by(runs.c.completed_at.desc())
     ).all()
 
 
 def load_results(connection: Connection, run_ids: Sequence[int]) -> Sequence[Row[Any]]:
     """Everything that a leaderboard needs of each case, with no text. `met` is None when not graded."""
-    return connection.execute(
-        select(run_cases, verdicts.c.met, responses.c.outcome, responses.c.characters, responses.c.cost)
-        .outerjoin(responses, responses.c.id == run_cases.c.response_id)
-        .outerjoin(verdicts, verdicts.c.id == run_cases.c.verdict_id)
-        .where(run_cases.c.run_id.in_(run_ids))
-    ).all()
+    return connection.execute(select(run_cases).where(among(run_cases.c.run_id, run_ids))).all()
 
 
 def erase_responses(connection: Connection, case_ids: Sequence[str]) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, true
+from sqlalchemy import Connection, Row, select
 
 from ..core.results import Attempt, Shown
 from .tables.base import among
-from .tables.evaluations import response_texts, responses, run_cases, runs, verdict_quotes, verdicts
+from .tables.evaluations import response_texts, run_cases, runs, verdict_quotes, verdicts
 
 
 def all_runs(connection: Connection) -> Sequence[Row[Any]]:
@@ -19,18 +19,9 @@ def all_runs(connection: Connection) -> Sequence[Row[Any]]:
 
 def load_attempts(connection: Connection, run_id: int) -> list[tuple[int, int, Attempt]]:
     """A run's graded responses, each with its case version and repeat. It holds no text."""
-    # A limit makes each a look-up. Joined, both tables would be read whole for every run.
-    verdict = select(verdicts).where(verdicts.c.id == run_cases.c.verdict_id).limit(1).lateral()
-    response = select(responses).where(responses.c.id == run_cases.c.response_id).limit(1).lateral()
+    wanted = run_cases.c["version_id", "repeat", *Attempt._fields]
     rows = connection.execute(
-        select(
-            *run_cases.c["version_id", "repeat"],
-            *verdict.c["met", "id"],
-            *response.c["outcome", "characters", "cost"],
-            run_cases.c.ratings,
-        )
-        .select_from(run_cases.join(verdict, true()).join(response, true()))
-        .where(run_cases.c.run_id == run_id)
+        select(*wanted).filter_by(run_id=run_id).where(run_cases.c.met.is_not(None))
     ).all()
     return [(version_id, repeat, Attempt(*attempt)) for version_id, repeat, *attempt in map(list, rows)]
 

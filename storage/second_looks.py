@@ -43,8 +43,7 @@ _FAILED_BY_ALL = text("""
     SELECT version_id FROM release_cases member WHERE release = :release AND CASE
         WHEN EXISTS (
             SELECT FROM run_cases WHERE run_id = ANY (:run_ids) AND version_id = member.version_id AND 0 < (
-                SELECT sum(points) FROM verdicts, rubric_criteria
-                WHERE id = verdict_id AND version_id = member.version_id AND met[position]
+                SELECT sum(points) FROM rubric_criteria WHERE version_id = member.version_id AND met[position]
             ) OFFSET 0
         ) THEN false
         ELSE :enough <= (

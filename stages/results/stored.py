@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -83,8 +83,14 @@ class _Sheet:
 
 
 def stored_results(
-    connection: Connection, settings: Settings, name: str | None, scope: Scope, progress: Progress
+    connection: Connection,
+    settings: Settings,
+    name: str | None,
+    scope: Scope,
+    progress: Progress,
+    only: Collection[str] = (),
 ) -> Results:
+    """With `only`, every model still has a say in the release, cases and judge, but no other is read."""
     releases = [release for release in list_releases(connection) if not release.corrected_by]
     if not releases:
         raise BadInputError(
@@ -97,6 +103,11 @@ def stored_results(
     scope = _settle_selection(scope, own)
     sheet = _Sheet(connection, settings, release, scope)
     leader = _leading_run(settings, own, scope, release)
+    if only:
+        if missing := sorted({*only} - (models := {run.model for run in own})):
+            others = ", ".join(sorted(models))
+            raise BadInputError(f"{missing[0]} has no run on {release.name}. These have: {others}.")
+        own = runs = [run for run in own if run.model in only]
     by_model: defaultdict[str, list[Run]] = defaultdict(list)
     for run in own:
         by_model[run.model].append(run)

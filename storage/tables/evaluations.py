@@ -113,4 +113,10 @@ run_cases = Table(
     Column("problem", Text),
     # Each juror's three marks, by the juror's name.
     Column("ratings", JSONB(none_as_null=True)),
+    # Copies from the verdict and the response, which never change. Their ids are hashes, so looking
+    # them up for a leaderboard would read both tables in random order, once for every model.
+    Column("met", ARRAY(Boolean)),
+    Column("outcome", Text),
+    Column("characters", Integer),
+    Column("cost", Double),
 )

@@ -89,6 +89,13 @@ def assert_usable(database, cli, tmp_path):
     assert len(cli("release", "preview", "v209902", "--json").json["case_ids"]) == 4
     cli("report", "--out", tmp_path / "report")
     assert "pupil" in (tmp_path / "report/index.html").read_text()
+    copied = text("""
+        SELECT bool_and((one.met, one.outcome, one.characters, one.cost)
+            IS NOT DISTINCT FROM (verdicts.met, responses.outcome, responses.characters, responses.cost))
+        FROM run_cases one LEFT JOIN verdicts ON verdicts.id = verdict_id
+            LEFT JOIN responses ON responses.id = one.response_id
+    """)
+    assert database.call(lambda connection: connection.scalar(copied))
     cli("alerts", "check")
     with Site(load_settings(), database) as site:
         client = site.client()

@@ -102,6 +102,17 @@ def test_an_empty_database_says_what_to_do(cli, database, out):
     assert "release cut" in cli("report", "--out", out, succeeds=False).err
 
 
+def test_root_causes_of_one_model_keep_to_the_leaderboards_judge(cli, database, cases):
+    store_run(database, "alder", RELEASE, cases, [FULL, PART, NONE, NONE])
+    store_run(database, "birch", RELEASE, cases, [FULL, FULL, FULL, NONE])
+    store_run(database, "cedar", RELEASE, cases, [NONE] * 4, judge="another")
+    command = ("root-causes", "--analyst-model", "analyst", "--estimate", "--json", "--model", "birch")
+    assert cli(*command).json["estimate"]["calls"] == 1
+    assert cli(*command, "--model", "alder").json["estimate"]["calls"] == 4
+    assert "cedar is not ranked" in cli(*command, "--model", "cedar", succeeds=False).err
+    assert "These have: alder, birch, cedar" in cli(*command, "--model", "elm", succeeds=False).err
+
+
 def test_root_causes_are_paid_for_once_and_erased_with_their_case(
     cli, report, database, cases, out, monkeypatch
 ):

@@ -92,7 +92,9 @@ INSERT INTO responses
     FROM given JOIN case_versions ON id = version_id;
 INSERT INTO verdicts SELECT md5(version_id || :key), md5(:key || version_id), met, 1, '{}' FROM given;
 INSERT INTO run_cases
-    SELECT :run_id, version_id, 0, md5(:key || version_id), md5(version_id || :key), NULL, :ratings FROM given
+    SELECT :run_id, version_id, 0, md5(:key || version_id), md5(version_id || :key), NULL, :ratings,
+        met, 'answered', :characters, :cost
+    FROM given
 """
 
 
