@@ -15,7 +15,7 @@ MAX_VALUE_MARKS = 5_000_000
 MAX_DEPTH = 64
 _BLOCK = 1 << 20
 _SPACE = re.compile(r"[\s\ufeff]*")
-_MAY_BE_UNSTORABLE = re.compile(r"\x00|\\u(?:0000|[dD][89a-fA-F])")
+_UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
@@ -103,7 +103,8 @@ class _Stream:
 
 def _needs_checking(raw: str) -> bool:
     """Walking through a value takes longer than parsing it."""
-    return raw.count("[") + raw.count("{") > MAX_DEPTH or _MAY_BE_UNSTORABLE.search(raw) is not None
+    may_be_deep = raw.count("[") + raw.count("{") > MAX_DEPTH
+    return may_be_deep or "\0" in raw or _UNSTORABLE_ESCAPE.search(raw) is not None
 
 
 def _storable_value(value: Any, depth: int) -> Any:

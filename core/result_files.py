@@ -88,16 +88,15 @@ def met_in(entry: Entry | None, case: Case) -> list[bool] | None:
     """Whether each criterion is met, matched by its wording. None unless every one has a verdict."""
     if entry is None:
         return None
-    given: defaultdict[str, list[bool | None]] = defaultdict(list)
-    for item in entry["evaluations"].values():
-        given[_wording(item.get("criterion"))].append(as_boolean(item.get("score")))
-    met = []
-    for item in case.rubric:
-        scores = given[_wording(item.criterion)]
-        if not scores or (score := scores.pop(0)) is None:
-            return None
-        met.append(score)
-    return met
+    verdicts, wanted = entry["evaluations"].values(), [item.criterion for item in case.rubric]
+    criteria = [item.get("criterion") for item in verdicts]
+    met: list[Any] = [as_boolean(item.get("score")) for item in verdicts]
+    if criteria != wanted:
+        given: defaultdict[str, list[bool | None]] = defaultdict(list)
+        for criterion, score in zip(criteria, met, strict=True):
+            given[_wording(criterion)].append(score)
+        met = [(given[_wording(criterion)] or [None]).pop(0) for criterion in wanted]
+    return None if None in met else met
 
 
 def response_entry(case: Case, answer: Answer | NotGraded) -> Entry:

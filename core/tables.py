@@ -46,7 +46,7 @@ class Row(NamedTuple):
         return as_text(self.values.get(field))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Columns:
     """Each field's usual column names, best first. Letter case, width, spaces and punctuation do not count.
 
@@ -59,16 +59,22 @@ class Columns:
 
     def match(self, header: Iterable[str]) -> dict[str, str]:
         """The column of each field that has one."""
-        free = {plain_name(column): column for column in reversed(list(header))}
-        found: dict[str, str] = {}
-        for field, names in self.names.items():
-            if name := next((plain for plain in map(plain_name, names) if plain in free), None):
-                found[field] = free.pop(name)
-        return found
+        return dict(_match(self, tuple(header)))
 
     def missing(self, found: Mapping[str, str]) -> list[str]:
         choices = [(need,) if isinstance(need, str) else need for need in self.required]
         return [fields[0] for fields in choices if found.keys().isdisjoint(fields)]
+
+
+# A JSON file repeats its names in every record.
+@lru_cache(maxsize=8)
+def _match(columns: Columns, header: tuple[str, ...]) -> Mapping[str, str]:
+    free = {plain_name(column): column for column in reversed(header)}
+    found: dict[str, str] = {}
+    for field, names in columns.names.items():
+        if name := next((plain for plain in map(plain_name, names) if plain in free), None):
+            found[field] = free.pop(name)
+    return found
 
 
 class MissingColumnError(BadInputError):
@@ -94,6 +100,8 @@ def as_text(value: Any) -> str:
 
 def as_boolean(value: Any) -> bool | None:
     """None when the cell says neither yes nor no."""
+    if value in (0, 1):
+        return bool(value)
     word = unicodedata.normalize("NFKC", as_text(value)).casefold().removesuffix(".0").rstrip(".。")
     return True if word in _YES else False if word in _NO else None
 
@@ -110,7 +118,7 @@ def read_rows(path: Path, columns: Columns, encoding: str | None = None) -> Iter
     if not opening:
         raise BadInputError(f"{path.name} is empty.")
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'(\[\s*)?\{\s*"', opening):
-        return _json_rows(path, columns, encoding)
+        return _json_rows(path, columns, file.encoding)
     return _separated_rows(path, columns, encoding)
 
 

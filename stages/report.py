@@ -1,13 +1,12 @@
 """Writing the leaderboard, from the database or from verdict files."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
+from ..core.garbage import collector_paused
 from ..core.progress import SILENT, Progress
 from ..core.records import Record
 from ..core.results import Results, Scope
@@ -36,17 +35,7 @@ class ReportSummary(Record):
     unranked: dict[str, str]
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of objects with no cycles, which the collector would search again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def write_report(
     settings: Settings,
     database: "Database",
@@ -76,7 +65,7 @@ def write_report(
         return _write(results, out, presentation, leaderboard_checks(reading, results), progress)
 
 
-@_collector_paused()
+@collector_paused()
 def write_file_report(
     settings: Settings,
     rubric_file: Path,

@@ -10,6 +10,7 @@ from ...core.case_files import read_cases
 from ...core.cases import Case
 from ...core.drafts import replacing
 from ...core.errors import BadInputError
+from ...core.garbage import collector_paused
 from ...core.records import Record
 from ...core.result_files import met_in, read_verdicts, verdict_files
 from ...core.scoring import Clip, case_score, mean_score
@@ -37,16 +38,18 @@ class Metrics(Record):
     models: dict[str, ModelMetrics]
 
 
+@collector_paused()
 def calculate_metrics(rubric_file: Path, folder: Path, output: Path, clip: Clip = "case") -> Metrics:
-    cases = read_cases(rubric_file)
+    cases = {case.key: case for case in read_cases(rubric_file)}
+    points = {key: case.points for key, case in cases.items()}
     models: dict[str, ModelMetrics] = {}
     scores: dict[str, dict[str, float]] = {}
     for model, path in verdict_files(folder).items():
         entries = read_verdicts(path)
         graded = {
-            case.key: case_score(case.points, met, clip)
-            for case in cases
-            if (met := met_in(entries.get(case.key), case)) is not None
+            key: case_score(points[key], met, clip)
+            for key, case in cases.items()
+            if (met := met_in(entries.get(key), case)) is not None
         }
         scores[model] = {key: score for key, score in graded.items() if score is not None}
         models[model] = ModelMetrics(
@@ -54,7 +57,7 @@ def calculate_metrics(rubric_file: Path, folder: Path, output: Path, clip: Clip 
             graded=len(graded),
             not_graded=len(cases) - len(graded),
             unscored=len(graded) - len(scores[model]),
-            unknown=len(entries.keys() - {case.key for case in cases}),
+            unknown=len(entries.keys() - cases.keys()),
             judges=tuple(sorted({str(entry["judge"]) for entry in entries.values() if "judge" in entry})),
         )
     if not any(scores.values()):
@@ -63,15 +66,15 @@ def calculate_metrics(rubric_file: Path, folder: Path, output: Path, clip: Clip 
     return Metrics(cases=len(cases), clip=clip, models=models)
 
 
-def _rows(cases: Sequence[Case], scores: Mapping[str, Mapping[str, float]]) -> Iterable[Sequence[object]]:
-    scored = [case for case in cases if any(case.key in by_case for by_case in scores.values())]
-    months: defaultdict[str, list[Case]] = defaultdict(list)
-    for case in scored:
-        if day := posted_day(case):
-            months[f"{day:%Y-%m}"].append(case)
+def _rows(cases: Mapping[str, Case], scores: Mapping[str, Mapping[str, float]]) -> Iterable[Sequence[object]]:
+    scored = [key for key in cases if any(key in by_case for by_case in scores.values())]
+    months: defaultdict[str, list[str]] = defaultdict(list)
+    for key in scored:
+        if day := posted_day(cases[key]):
+            months[f"{day:%Y-%m}"].append(key)
     yield ["Date", *map(as_cell, scores), "# case"]
     for label, group in (*sorted(months.items()), ("Overall", scored)):
-        means = (mean_score(by_case.get(case.key) for case in group) for by_case in scores.values())
+        means = (mean_score(map(by_case.get, group)) for by_case in scores.values())
         yield [label, *("NA" if mean is None else f"{mean:.4f}" for mean in means), len(group)]
 
 
