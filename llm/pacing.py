@@ -1,7 +1,7 @@
 """Finding how many calls an endpoint takes at once.
 
 A refusal comes back in milliseconds and an answer in seconds, so the window grows by the clock rather than
-by answers: it doubles every tenth of a second until something is refused. The refused call shows the
+by answers: it doubles every twentieth of a second until something is refused. The refused call shows the
 limit, which is the number of calls that were ahead of it. Later probes past the limit get rarer each time
 that they confirm it.
 """
@@ -16,7 +16,7 @@ from itertools import chain
 from .calls import EndpointError
 
 _FIRST_WINDOW = 4
-_STEP = 2 ** (1 / 8)
+_FIRST_STEP, _STEP = 2 ** (1 / 4), 2 ** (1 / 8)
 _FIRST_STEP_SECONDS, _STEP_SECONDS = 0.0125, 0.025
 # Full windows served between probes, and how many times that may double.
 _CALM_WINDOWS = 4
@@ -136,6 +136,10 @@ class Pacer:
             if not waiter.done():
                 waiter.set_exception(error)
 
+    @property
+    def _is_first_climb(self) -> bool:
+        return self._slowed_at == -math.inf
+
     def _is_calm(self, now: float) -> bool:
         enough = _CALM_WINDOWS * self.limit * self._caution
         return self._served_since_slowed >= enough and now >= self._calm_until
@@ -155,11 +159,14 @@ class Pacer:
                 waiter.set_result(Slot(self._in_flight, now))
                 self._in_flight += 1
         if not self._timer and self._may_grow(now):
-            climbing = _FIRST_STEP_SECONDS if self._slowed_at == -math.inf else _STEP_SECONDS
+            climbing = _FIRST_STEP_SECONDS if self._is_first_climb else _STEP_SECONDS
             seconds = climbing if self._window < self.limit else self._probe_seconds
             self._timer = self._loop.call_later(seconds, self._wake, True)
 
     def _may_grow(self, now: float) -> bool:
+        # An endpoint that has only failed so far is sent no more at once.
+        if self._resting and not self._replies:
+            return False
         return self._window < (self._ceiling if self._is_calm(now) else self.limit)
 
     def _wake(self, grow: bool) -> None:
@@ -167,5 +174,5 @@ class Pacer:
         now = self._loop.time()
         if grow and now >= self._paused_until and self._may_grow(now):
             top = self._ceiling if self._window >= self.limit else self.limit
-            self._window = min(top, self._window * _STEP)
+            self._window = min(top, self._window * (_FIRST_STEP if self._is_first_climb else _STEP))
         self._admit()

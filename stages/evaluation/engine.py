@@ -14,7 +14,7 @@ from ...core.errors import LiveMedBenchError
 from ...core.progress import Progress
 from ...core.records import digest
 from ...core.verdicts import Answer, Grade, NotGraded, majority
-from ...llm.calls import CapError, OutageError, Reply, Request
+from ...llm.calls import CapError, Identity, OutageError, Reply, Request
 from ...llm.client import ModelClient
 from .options import Panel
 
@@ -43,8 +43,11 @@ class Item:
 
 
 def grading_key(client: ModelClient, panel: Panel) -> str:
+    return grading_by([client.identity(judge) for judge in panel.judges], panel)
+
+
+def grading_by(judges: Sequence[Identity], panel: Panel) -> str:
     """Equal for two gradings exactly when their verdicts are interchangeable."""
-    judges = [client.identity(judge) for judge in panel.judges]
     return digest([judges, load_prompt("grader").version, panel.per_criterion])[:16]
 
 
@@ -117,6 +120,8 @@ class Engine:
             async with asyncio.TaskGroup() as group:
                 for _ in range(count):
                     group.create_task(self._work(queue, is_ours))
+                    # The first calls go out while the later ones are being composed.
+                    await asyncio.sleep(0)
         except* LiveMedBenchError as errors:
             first = errors.exceptions[0]
             assert isinstance(first, LiveMedBenchError)
