@@ -119,8 +119,8 @@ def _approval(kind: Kind, shares: Sequence[tuple[int, float]]) -> Estimate | Non
 def _of_kind(items: Sequence[RatedItem], kind: Kind, raters: Sequence[int]) -> KindFigures:
     asked = _answered(items, kind)
     groups = [one.group for one in asked]
-    marks = np.array([np.bincount([*one.answers.values()], minlength=3) for one in asked], float)
-    marks = marks.reshape(-1, 3)
+    given = [3 * place + mark for place, one in enumerate(asked) for mark in one.answers.values()]
+    marks = np.bincount(np.array(given, int), minlength=3 * len(asked)).reshape(-1, 3).astype(float)
     sides = np.column_stack([marks[:, 0], marks[:, 1:].sum(axis=1)])
     settled = [(one.group, float(verdict)) for one in asked if (verdict := one.verdict) is not None]
     return KindFigures(

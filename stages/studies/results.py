@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
+from operator import is_
 from statistics import fmean
 from typing import NamedTuple
 
@@ -31,9 +33,16 @@ class Findings(NamedTuple):
     lines: list[Line]
 
 
+class _Kept(NamedTuple):
+    # What the items stand on, rulings aside.
+    basis: object
+    items: list[RatedItem]
+    findings: Findings
+
+
 _QUICK_TO_MEASURE = 100
 # By the study's id and the time of its closing, since a restored backup can give an id out again.
-_FINDINGS: dict[tuple[int, datetime | None], tuple[object, Findings]] = {}
+_KEPT: dict[tuple[int, datetime | None], _Kept] = {}
 
 
 def load_rated(connection: Connection, study: Study, position: int | None = None) -> list[RatedItem]:
@@ -44,9 +53,7 @@ def load_rated(connection: Connection, study: Study, position: int | None = None
         rater.id: store.load_ratings(connection, study.id, rater.id, position)
         for rater in store.list_raters(connection, study.id)
     }
-    rulings: defaultdict[int, dict[str, Ruling]] = defaultdict(dict)
-    for row in store.load_rulings(connection, study.id, position):
-        rulings[row.position][row.question] = Ruling(row.answer, row.name)
+    rulings = _load_rulings(connection, study, position)
     met: dict[int, tuple[bool, ...]] = {}
     jury: dict[int, float] = {}
     for at, verdicts, jurors in store.load_judgements(connection, study.id, position):
@@ -65,16 +72,27 @@ def load_rated(connection: Connection, study: Study, position: int | None = None
     ]
 
 
+def _load_rulings(
+    connection: Connection, study: Study, position: int | None = None
+) -> defaultdict[int, dict[str, Ruling]]:
+    rulings: defaultdict[int, dict[str, Ruling]] = defaultdict(dict)
+    for row in store.load_rulings(connection, study.id, position):
+        rulings[row.position][row.question] = Ruling(row.answer, row.name)
+    return rulings
+
+
 def read_findings(snapshot: Connection, study: Study) -> Findings:
-    """A closed study's ratings never change, so its findings stand until one of these three does."""
-    basis = [
-        load(snapshot, study.id) for load in (store.list_positions, store.load_rulings, store.load_judgements)
-    ]
-    if (kept := _FINDINGS.get((study.id, study.closed_at))) and kept[0] == basis:
-        return kept[1]
-    items = load_rated(snapshot, study)
+    """A closed study's ratings never change, so only a withdrawal or a new jury has them read again."""
+    basis = [load(snapshot, study.id) for load in (store.list_positions, store.load_judgements)]
+    if (kept := _KEPT.get((study.id, study.closed_at))) and kept.basis == basis:
+        rulings = _load_rulings(snapshot, study)
+        items = [_ruled(item, rulings[item.shown.position]) for item in kept.items]
+        if all(map(is_, items, kept.items)):
+            return kept.findings
+    else:
+        items = load_rated(snapshot, study)
     findings = Findings(measure_study(items), [_line(item) for item in items])
-    _FINDINGS[study.id, study.closed_at] = (basis, findings)
+    _KEPT[study.id, study.closed_at] = _Kept(basis, items, findings)
     return findings
 
 
@@ -83,6 +101,10 @@ def prepare_findings(snapshot: Connection) -> None:
     for study in store.list_studies(snapshot):
         if study.closed_at and study.size > _QUICK_TO_MEASURE:
             read_findings(snapshot, study)
+
+
+def _ruled(item: RatedItem, rulings: dict[str, Ruling]) -> RatedItem:
+    return item if item.rulings == rulings else replace(item, rulings=rulings)
 
 
 def _line(item: RatedItem) -> Line:

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
+from itertools import groupby
 from typing import Any
 
 from xlsxwriter import Workbook
@@ -22,12 +23,16 @@ def sheet_code(study: Study, rater: Rater) -> str:
     return "k" + digest([study.id, study.created_at.timestamp(), rater.id])[:6]
 
 
-def _write_row(sheet: Any, number: int, cells: Sequence[str | int | None], styles: Sequence[Any]) -> None:
-    for column, (cell, style) in enumerate(zip(cells, styles, strict=True)):
+def _write_row(
+    sheet: Any, number: int, cells: Sequence[str | int | None], style: Any = None, first: int = 0
+) -> None:
+    """Without a style, a cell has its column's, and so an empty one need not be written."""
+    for column, cell in enumerate(cells, first):
         if isinstance(cell, int | float):
             sheet.write_number(number, column, cell, style)
         elif not cell:
-            sheet.write_blank(number, column, None, style)
+            if style:
+                sheet.write_blank(number, column, None, style)
         else:
             # Unlike `write`, this makes no formula or link. The library would pass <r>...</r> on as XML.
             sheet.write_string(number, column, f"{cell} " if cell.endswith("</r>") else cell, style)
@@ -36,9 +41,9 @@ def _write_row(sheet: Any, number: int, cells: Sequence[str | int | None], style
 def _pieces(text: str) -> list[str]:
     """Each fits one row. They break between paragraphs where they can."""
     width = _WIDTHS["Text"] // (2 if has_chinese(text) else 1)
-    pieces, lines = [""], 0
+    pieces, lines, most = [""], 0, width * _LINES_A_ROW
     for paragraph in text.splitlines():
-        for part in textwrap.wrap(paragraph, width * _LINES_A_ROW) or [""]:
+        for part in textwrap.wrap(paragraph, most) if len(paragraph) > most else [paragraph]:
             needed = len(part) // width + 1
             if lines and lines + needed > _LINES_A_ROW:
                 pieces, lines = [*pieces, ""], 0
@@ -83,34 +88,40 @@ def write_sheet(study: Study, rater: Rater, items: Sequence[BlindItem], own: Map
         # As text, so that a note that begins with = or - is kept as it is typed.
         box = workbook.add_format(base | {"bg_color": "#FCF1D6", "border": 4, "num_format": "@"})
         for column, width in enumerate(_WIDTHS.values()):
-            sheet.set_column(column, column, width)
+            sheet.set_column(column, column, width, plain)
         guide = (
             f"Study {study.id}, for {rater.name}. Work alone. Fill in the shaded cells, and keep the keys."
         )
-        sheet.write_string(0, 0, guide)
-        _write_row(sheet, 1, list(_WIDTHS), [bold] * len(_WIDTHS))
+        sheet.write_string(0, 0, guide, workbook.add_format({"text_wrap": False, "align": "left"}))
+        _write_row(sheet, 1, list(_WIDTHS), bold)
         sheet.freeze_panes(2, 0)
-        number = 2
+        number, asked = 2, []
         for item in items:
             answers, note = own.get(item.position, Rating())
             for part, text, question in _lines(item):
-                cells: list[str | int | None] = [item.position, part, text, None, None, None, None]
-                styles = [plain] * len(cells)
+                cells: list[str | int | None] = [item.position, part, text]
                 if question:
-                    cells[3:] = (
-                        f"{question.wording}\nWrite {question.scale}.",
-                        _typed(question, answers[question.key]) if question.key in answers else None,
-                        note if question.kind == "narrative" else None,
-                        f"{code}-{item.position}-{question.key}",
+                    key, wording = question.key, f"{question.wording}\nWrite {question.scale}."
+                    cells += [wording, None, None, f"{code}-{item.position}-{key}"]
+                    rating = _typed(question, answers[key]) if key in answers else None
+                    _write_row(
+                        sheet, number, [rating, note if key == "narrative" else None], box, _RATING_COLUMN
                     )
-                    styles[4:6] = box, box
-                    allowed = {"validate": "list", "source": [_typed(question, n) for n in question.choices]}
-                    allowed["show_error"] = False
-                    sheet.data_validation(number, _RATING_COLUMN, number, _RATING_COLUMN, allowed)
-                _write_row(sheet, number, cells, styles)
+                    asked.append((number, question))
+                _write_row(sheet, number, cells)
                 number += 1
             number += 1
+        _offer_choices(sheet, asked)
     return file.getvalue()
+
+
+def _offer_choices(sheet: Any, asked: Sequence[tuple[int, Question]]) -> None:
+    """One list serves each stretch of adjacent rows that have the same choices."""
+    for _, stretch in groupby(enumerate(asked), lambda one: (one[1][0] - one[0], one[1][1].choices)):
+        rows = [row for _, row in stretch]
+        (first, question), (last, _) = rows[0], rows[-1]
+        allowed = {"validate": "list", "source": [_typed(question, n) for n in question.choices]}
+        sheet.data_validation(first, _RATING_COLUMN, last, _RATING_COLUMN, allowed | {"show_error": False})
 
 
 def write_results(raters: Sequence[Rater], items: Sequence[RatedItem]) -> bytes:
@@ -120,11 +131,10 @@ def write_results(raters: Sequence[Rater], items: Sequence[RatedItem]) -> bytes:
         sheet = workbook.add_worksheet("Results")
         header = ["Case", "Case id", "Question", "Criterion", "Points", "Grader", "Ruling"]
         header += [f"{kind}: {rater.name}" for kind in ("Rating", "Note") for rater in raters]
-        styles = [workbook.add_format({"quote_prefix": True})] * len(header)
+        sheet.set_column(0, len(header), 14, workbook.add_format({"quote_prefix": True}))
         rows = (_result_row(raters, item, question) for item in items for question in item.shown.questions)
         for number, cells in enumerate([header, *rows]):
-            _write_row(sheet, number, cells, styles)
-        sheet.set_column(0, len(header), 14)
+            _write_row(sheet, number, cells)
         sheet.freeze_panes(1, 0)
     return file.getvalue()
 
