@@ -11,6 +11,7 @@ from typing import IO
 import platformdirs
 from pydantic import Field
 
+from ..core.drafts import replacing
 from ..core.progress import Progress
 from ..core.records import Record, digest
 from ..core.settings.embedded import EmbeddedSettings
@@ -48,9 +49,8 @@ class Rendezvous:
         self._state = self.folder / "state.json"
 
     def publish(self, state: ServerState) -> None:
-        draft = self._state.with_suffix(".draft")
-        draft.write_text(state.model_dump_json(), "utf-8")
-        draft.replace(self._state)
+        with replacing(self._state) as file:
+            file.write(state.model_dump_json().encode())
 
     def state(self) -> ServerState:
         try:

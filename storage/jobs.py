@@ -20,7 +20,7 @@ _RUNS = select(*job_runs.c[*JobRun.model_fields])
 
 def clock(connection: Connection) -> datetime:
     """The one clock that every machine shares."""
-    return connection.execute(select(func.now())).scalar_one()
+    return connection.execute(select(func.clock_timestamp())).scalar_one()
 
 
 def save_schedules(connection: Connection, schedules: Mapping[str, str]) -> None:

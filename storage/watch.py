@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, Table, delete, func, select
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Connection, Row, delete, func, select
 
 from ..core.sightings import Sighting, Sightings
+from .jobs import clock
 from .tables.cases import case_versions
 from .tables.evaluations import models, runs
 from .tables.releases import release_cases
 from .tables.watch import evaluation_setbacks, model_choices, model_sightings, watched_endpoints
+from .upserts import upsert_rows
 
 Choice = Literal["approved", "ignored"]
 
@@ -33,21 +34,12 @@ class Setback(NamedTuple):
     retry_at: datetime
 
 
-def _save(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
-    if rows:
-        adding = insert(table)
-        replacing = {
-            column.name: adding.excluded[column.name] for column in table.c if not column.primary_key
-        }
-        connection.execute(adding.on_conflict_do_update(constraint=table.primary_key, set_=replacing), rows)
-
-
 def load_endpoints(connection: Connection) -> dict[str, WatchedEndpoint]:
     return {row.name: WatchedEndpoint(*row) for row in connection.execute(select(watched_endpoints))}
 
 
 def save_endpoint(connection: Connection, endpoint: WatchedEndpoint) -> None:
-    _save(connection, watched_endpoints, [endpoint._asdict()])
+    upsert_rows(connection, watched_endpoints, [endpoint._asdict()])
 
 
 def load_sightings(connection: Connection) -> Sightings:
@@ -57,7 +49,7 @@ def load_sightings(connection: Connection) -> Sightings:
 
 def save_sightings(connection: Connection, sightings: Iterable[Sighting]) -> None:
     rows = [dict(one) | {"listings": one.model_dump(mode="json")["listings"]} for one in sightings]
-    _save(connection, model_sightings, rows)
+    upsert_rows(connection, model_sightings, rows)
 
 
 def load_choices(connection: Connection) -> dict[str, Row[Any]]:
@@ -65,7 +57,8 @@ def load_choices(connection: Connection) -> dict[str, Row[Any]]:
 
 
 def save_choice(connection: Connection, model: str, choice: Choice, chosen_by: str) -> None:
-    _save(connection, model_choices, [{"model": model, "choice": choice, "chosen_by": chosen_by}])
+    row = {"model": model, "choice": choice, "chosen_by": chosen_by, "created_at": clock(connection)}
+    upsert_rows(connection, model_choices, [row])
 
 
 def load_setbacks(connection: Connection) -> dict[tuple[str, str], Setback]:
@@ -75,7 +68,7 @@ def load_setbacks(connection: Connection) -> dict[tuple[str, str], Setback]:
 
 
 def save_setback(connection: Connection, setback: Setback) -> None:
-    _save(connection, evaluation_setbacks, [setback._asdict()])
+    upsert_rows(connection, evaluation_setbacks, [setback._asdict()])
 
 
 def clear_setbacks(connection: Connection, model: str) -> None:
@@ -102,8 +95,3 @@ def newest_post(connection: Connection, release: str) -> date | None:
     newest = select(func.max(case_versions.c.posted_at)).join(release_cases)
     moment = connection.scalar(newest.where(release_cases.c.release == release))
     return moment and moment.date()
-
-
-def database_time(connection: Connection) -> datetime:
-    """Workers' clocks may differ."""
-    return connection.execute(select(func.clock_timestamp())).scalar_one()

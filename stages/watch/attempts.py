@@ -8,6 +8,7 @@ from ...core.settings import Settings
 from ...core.text_files import storable
 from ...storage import watch as stored
 from ...storage.claims import lock_for_transaction
+from ...storage.jobs import clock
 from .roster import Due
 
 _CAP_PAUSE_SECONDS = 3600
@@ -22,7 +23,7 @@ def record_attempt(
     if problem is None:
         stored.clear_setbacks(connection, due.model)
         return
-    now, graded = stored.database_time(connection), stored.latest_graded(connection, due.model, due.release)
+    now, graded = clock(connection), stored.latest_graded(connection, due.model, due.release)
     last = stored.load_setbacks(connection).get((due.model, due.release))
     if last and last.cap is None and last.retry_at > now:
         return  # Another worker on the same attempt has recorded it.

@@ -19,6 +19,7 @@ from ...llm.routes import EVERY_MODEL, endpoint_names, find_route
 from ...storage import watch as stored
 from ...storage.claims import lock_for_transaction
 from ...storage.database import Database
+from ...storage.jobs import clock
 from .catalogs import Catalog, endpoint_listing, read_models_dev, read_openrouter
 from .fetching import fetch_json, read_model_list
 from .roster import Due, due_among, roster
@@ -80,7 +81,7 @@ async def look_for_models(
         reads.append(read_catalog(MODELS_DEV, watch.models_dev_url, read_models_dev, settings.contact))
     elif reads and watch.catalogs:
         notes.append("OpenRouter and models.dev are not asked for dates and prices until `contact` is set.")
-    began = await database.run(stored.database_time)
+    began = await database.run(clock)
     progress.start(_TASK)
     await asyncio.gather(*reads)
     progress.finish(_TASK)

@@ -22,6 +22,7 @@ from ...core.settings.models import DEFAULT_ENDPOINT, LOCAL
 from ...llm.embargo import explain_refusal, last_free_day, standing
 from ...llm.routes import Route, find_route
 from ...storage import watch as stored
+from ...storage.jobs import clock
 from ...storage.releases import list_releases
 from ..evaluation.options import DEFAULTS, Panel
 from .stranded import find_stranded
@@ -105,7 +106,7 @@ def due_among(entries: Iterable[Entry]) -> list[Due]:
 class _Reader:
     def __init__(self, connection: Connection, settings: Settings) -> None:
         self._connection, self._settings = connection, settings
-        self._now = stored.database_time(connection)
+        self._now = clock(connection)
         self._sightings = stored.load_sightings(connection)
         self._choices, self._setbacks = stored.load_choices(connection), stored.load_setbacks(connection)
         self._releases = [one for one in list_releases(connection) if one.cases and not one.corrected_by]
