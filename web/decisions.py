@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 from ..core.errors import BadInputError
 from ..core.review import CaseFilter, ConflictError
 from ..stages.review import decisions as review
+from ..stages.review import undoing
 from ..stages.review.decisions import STALE, DoubtsError
 from ..stages.review.drafts import Draft, DraftCriterion
 from ..stages.review.files import skip_case
@@ -123,6 +124,6 @@ def rescue_thread(visit: Curator, wanted: Wanted) -> Response:
 
 @router.post("/undo")
 def undo(visit: Curator, wanted: Wanted) -> Response:
-    undone = visit.database.call(review.undo, visit.account, _number(visit, "decision"))
+    undone = visit.database.call(undoing.undo, visit.account, _number(visit, "decision"))
     path, key = ("/case", undone.case_id) if undone.case_id else ("/thread", undone.thread_id)
     return visit.redirect(link(path, id=key, **kept(wanted)), "Undone.")

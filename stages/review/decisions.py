@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from ...agents.checks.wording import longest_shared_run
 from ...core.accounts import Account
@@ -40,7 +40,7 @@ class DoubtsError(BadInputError):
         self.doubts = doubts
 
 
-def _lock(connection: Connection, account: Account, case_id: str) -> Head:
+def lock_case(connection: Connection, account: Account, case_id: str) -> Head:
     store.lock_case(connection, case_id)
     head = require_head(connection, case_id)
     if holder := other_holder(connection, account, case_id):
@@ -63,7 +63,7 @@ def _who_changed(connection: Connection, head: Head) -> str:
 
 
 def _lock_as_seen(connection: Connection, request: Request, *statuses: CaseStatus) -> Head:
-    head = _lock(connection, request.account, request.case_id)
+    head = lock_case(connection, request.account, request.case_id)
     if request.stamp != head.stamp:
         raise ConflictError(f"Nothing was saved. {_who_changed(connection, head)}")
     if head.status not in statuses:
@@ -77,7 +77,9 @@ def _note(note: str) -> str:
     return note.strip()
 
 
-def _record(connection: Connection, request: Request, head: Head, action: Action, **values: Any) -> int:
+def record_on_case(
+    connection: Connection, request: Request, head: Head, action: Action, **values: Any
+) -> int:
     unchanged = {"status_after": head.status, "version_after": head.version}
     return store.record_decision(
         connection,
@@ -106,7 +108,7 @@ def _settle(
         store.set_thread_state(connection, head.thread_id, "curated")
 
 
-def _require_thread(head: Head) -> None:
+def require_thread(head: Head) -> None:
     if head.thread_id and not head.has_thread:
         raise BadInputError("A filter has since turned this case's thread away, so it cannot come back.")
 
@@ -119,9 +121,9 @@ def submit(
     confirmed: Collection[str] = (),
 ) -> bool:
     """Save the draft if it differs, and accept the case if asked. Says whether there is a new version."""
-    head = _lock(connection, request.account, request.case_id) if draft else None
+    head = lock_case(connection, request.account, request.case_id) if draft else None
     head = head or _lock_as_seen(connection, request, "flagged", "accepted")
-    _require_thread(head)
+    require_thread(head)
     file = load_file(connection, head)
     case, trace = apply_draft(file, draft) if draft else (file.case, file.trace)
     require_usable(file, case)
@@ -135,7 +137,7 @@ def submit(
         return False
     if edited:
         _save_edit(connection, file, case, trace)
-    decision_id = _record(
+    decision_id = record_on_case(
         connection,
         request,
         head,
@@ -169,7 +171,7 @@ def reject(connection: Connection, request: Request, reason: str) -> None:
     head = _lock_as_seen(connection, request, "flagged", "accepted")
     if reason not in REJECTIONS or (reason == "other" and not request.note.strip()):
         raise BadInputError("Choose a reason for rejecting the case, or write a note.")
-    decision_id = _record(connection, request, head, "reject", status_after="rejected", reason=reason)
+    decision_id = record_on_case(connection, request, head, "reject", status_after="rejected", reason=reason)
     _settle(connection, request, head, "rejected", decision_id)
 
 
@@ -178,21 +180,21 @@ def flag(connection: Connection, request: Request) -> None:
     head = _lock_as_seen(connection, request, "accepted")
     if not request.note.strip():
         raise BadInputError("Write what the next curator should look at.")
-    _record(connection, request, head, "flag", status_after="flagged")
+    record_on_case(connection, request, head, "flag", status_after="flagged")
     store.set_status(connection, head.case_id, "flagged", ["curator_flag"])
     store.release(connection, request.account.id, head.case_id)
 
 
 def rescue_case(connection: Connection, request: Request) -> None:
     head = _lock_as_seen(connection, request, "rejected")
-    _require_thread(head)
-    _record(connection, request, head, "rescue", status_after="flagged", reason=head.thread_reason)
+    require_thread(head)
+    record_on_case(connection, request, head, "rescue", status_after="flagged", reason=head.thread_reason)
     store.set_status(connection, head.case_id, "flagged", ["rescued"])
     if head.thread_id and head.thread_state == "rejected":
         store.set_thread_state(connection, head.thread_id, "curated")
 
 
-def _record_of_thread(
+def record_on_thread(
     connection: Connection, account: Account, action: Action, thread_id: int, **values: Any
 ) -> None:
     store.record_decision(
@@ -215,7 +217,7 @@ def rescue_thread(connection: Connection, account: Account, thread_id: int, note
     if now.state != "rejected" or store.case_of_thread(connection, thread_id):
         raise ConflictError("This thread is no longer rejected.")
     change = {"status_before": "rejected", "status_after": "pending", "reason": now.reason}
-    _record_of_thread(connection, account, "rescue", thread_id, note=_note(note), **change)
+    record_on_thread(connection, account, "rescue", thread_id, note=_note(note), **change)
     store.set_thread_state(connection, thread_id, "pending")
 
 
@@ -227,76 +229,4 @@ def vouch(connection: Connection, request: Request, message: int) -> int:
     author = vouches.physicians_in(connection, head.thread_id or 0).get(message)
     if not author or author.decision_id:
         raise BadInputError("That reply's author is unknown, or is vouched for already.")
-    return vouches.add_vouch(connection, author.physician, _record(connection, request, head, "vouch"))
-
-
-def undo(connection: Connection, account: Account, decision_id: int) -> Row[Any]:
-    """Take back one's own decision, if nothing has happened since. Anyone may take back a vouch."""
-    decision = store.find_decision(connection, decision_id)
-    if (
-        not decision
-        or decision.action == "undo"
-        or (decision.account_id != account.id and decision.action != "vouch")
-    ):
-        raise BadInputError("You can undo only your own decisions.")
-    if decision.case_id is None:
-        _undo_thread_rescue(connection, account, decision)
-        return decision
-    if decision.action == "vouch":
-        lock_for_transaction(connection, "intake")
-    head = _lock(connection, account, decision.case_id)
-    standing = [
-        one.id
-        for one in store.history_of(connection, head.case_id, head.thread_id)
-        if not one.undone and one.action != "undo" and (one.action != "vouch" or one.id == decision.id)
-    ]
-    if decision.id not in standing:
-        raise ConflictError("That decision has been undone already.")
-    if decision.action == "vouch":
-        store.mark_undone(connection, decision)
-        vouches.remove_vouch(connection, decision.id)
-        _record(connection, Request(account, head.case_id, head.stamp), head, "undo", reason="vouch")
-        return decision
-    left = store.load_version(connection, head.case_id, decision.version_after)
-    if (
-        standing[0] != decision.id
-        or not left
-        or (left.content_hash, decision.status_after) != (head.content_hash, head.status)
-    ):
-        raise ConflictError("The case has changed since that decision, so it cannot be undone.")
-    _restore(connection, account, head, decision)
-    return decision
-
-
-def _restore(connection: Connection, account: Account, head: Head, decision: Row[Any]) -> None:
-    """Versions never change, so undoing an edit writes the earlier text as a new one."""
-    if decision.status_before != "rejected":
-        _require_thread(head)
-    earlier = load_file(connection, head, decision.version_seen)
-    carried = ("author", "curating_models", "longest_shared_run", "proof")
-    version = NewVersion(
-        earlier.case,
-        status=decision.status_before,
-        flags=decision.flags_before,
-        thread_id=head.thread_id,
-        **{name: getattr(earlier.version, name) for name in carried},
-    )
-    store.mark_undone(connection, decision)
-    rewritten = len(save_versions(connection, [version]))
-    if decision.action == "rescue" and decision.reason and head.thread_id:
-        store.set_thread_state(connection, head.thread_id, "rejected", decision.reason)
-    change = {"status_after": decision.status_before, "version_after": head.version + rewritten}
-    _record(
-        connection, Request(account, head.case_id, head.stamp), head, "undo", reason=decision.action, **change
-    )
-
-
-def _undo_thread_rescue(connection: Connection, account: Account, decision: Row[Any]) -> None:
-    now = store.thread_state(connection, decision.thread_id, lock=True)
-    latest = store.history_of(connection, None, decision.thread_id)[0]
-    if not now or now.state != "pending" or latest.id != decision.id:
-        raise ConflictError("The thread has moved on since it was rescued. Reject its case instead.")
-    store.mark_undone(connection, decision)
-    store.set_thread_state(connection, decision.thread_id, "rejected", decision.reason)
-    change = {"status_before": "pending", "status_after": "rejected", "reason": "rescue"}
-    _record_of_thread(connection, account, "undo", decision.thread_id, **change)
+    return vouches.add_vouch(connection, author.physician, record_on_case(connection, request, head, "vouch"))
