@@ -1,6 +1,7 @@
 """The redact command."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 from typing import Annotated
@@ -11,6 +12,9 @@ from ..core.wording import counted
 from .console import tell
 
 app = typer.Typer()
+
+# A terminal's colour code ends in a letter, which would join the next word and hide an identifier.
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 @app.command()
@@ -47,6 +51,6 @@ def _read_lines(encoding: str) -> Iterator[str]:
             # UTF-16 can pass for UTF-8 with a NUL after each letter, which would hide every identifier.
             if "\0" in line:
                 raise wrong
-            yield line.removeprefix("\ufeff")
+            yield _COLOUR.sub("", line.removeprefix("\ufeff"))
     except UnicodeError:
         raise wrong from None

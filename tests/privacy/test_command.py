@@ -13,6 +13,11 @@ def test_each_line_gives_one_line_with_its_own_ending(cli, home):
     assert not list(home.iterdir())
 
 
+def test_colour_codes_from_a_pipe_hide_nothing(cli):
+    given = "\x1b[32mMy name is \x1b[01;31m\x1b[KAsha\x1b[m\x1b[K.\n"
+    assert cli("redact", stdin=given).out == "My name is [NAME].\n"
+
+
 def test_no_input_gives_no_output(cli):
     assert cli("redact").out == ""
 
