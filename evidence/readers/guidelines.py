@@ -56,15 +56,15 @@ def _pdf_text(path: Path) -> str:
     size = path.stat().st_size / MEGABYTE
     megabytes, seconds = (round(least + more * size) for least, more in (PDF_MEGABYTES, PDF_SECONDS))
     module = [f"{__package__}.pdf_text", path, str(megabytes * MEGABYTE), str(seconds)]
-    read = subprocess.run([sys.executable, "-P", "-m", *module], capture_output=True, encoding="utf-8")
+    read = subprocess.run([sys.executable, "-P", "-m", *module], capture_output=True)
     if read.returncode < 0:
         raise BadInputError(
             f"{path.name} is damaged, or takes over {megabytes:,} MB or {seconds:,} s to unpack, "
             "the limit for a PDF of its size. Save its text, and add that."
         )
     if read.returncode:
-        raise BadInputError(f"{path.name} {read.stderr.splitlines()[-1]}")
-    return read.stdout
+        raise BadInputError(f"{path.name} {read.stderr.decode().splitlines()[-1]}")
+    return read.stdout.decode().replace("\r", "")
 
 
 def _decoded(path: Path) -> str:
