@@ -1,8 +1,6 @@
 """The `livemedbench` command."""
 
-import atexit
 import errno
-import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -10,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from ..core.interpreter import tune_interpreter
 from . import (
     accounts,
     alerts,
@@ -72,7 +71,6 @@ def _options(
     pass
 
 
-_ALLOCATIONS_A_COLLECTION = 50_000
 _REMEDIES = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Make room, then run the command again."),
     **dict.fromkeys((errno.EACCES, errno.EROFS), "Give this user access to it, or choose another place."),
@@ -96,9 +94,7 @@ def _with_lack_of_room(said: str) -> str:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # By default, a fifth of a command's time goes on searching live modules and cases for garbage.
-    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
-    atexit.register(gc.freeze)
+    tune_interpreter()
     # Chinese text must survive any locale.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -20,6 +20,7 @@ from prefect.exceptions import ObjectNotFound
 from prefect.states import Pending
 
 from ..core.errors import BadInputError, UnavailableError
+from ..core.interpreter import tune_interpreter
 from ..core.jobs import Job
 from ..core.logs import describe_error, log_event, start_logging
 from ..core.settings import Settings, load_settings
@@ -170,6 +171,7 @@ async def _work(settings: Settings, database: Database) -> None:
 
 
 if __name__ == "__main__":
+    tune_interpreter()
     start_logging("worker")
     warm_up()
     loaded = load_settings()

@@ -21,7 +21,8 @@ class Budget:
     def __init__(self, ledger: Ledger, monthly: float | None, run: float | None, run_name: str) -> None:
         self._ledger = ledger
         self._monthly, self._run, self._run_account = monthly, run, f"run {run_name}"
-        self._reserve = Grouped(self._reserve_together)
+        # A call waits for this in one of the endpoint's slots, which idles meanwhile.
+        self._reserve = Grouped(self._reserve_together, gap=0.005)
         self._open = 0
         # One call at a time asks again for room, so a full cap costs one query for each reply.
         self._line = asyncio.Lock()

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
 from ..core.errors import LiveMedBenchError
+from ..core.interpreter import collector_paused
 from ..core.progress import Progress
 from ..core.settings import Settings
 from ..core.settings.models import DEFAULT_ENDPOINT
@@ -50,9 +51,10 @@ class Endpoint:
             base_url, api_key = address.base_url, address.api_key
         else:
             base_url, api_key = self._route.base_url, self._route.api_key()
-        from .transport import Transport
+        with collector_paused():
+            from .transport import Transport
 
-        transport = Transport(base_url, api_key, is_default=self._route.endpoint_name == DEFAULT_ENDPOINT)
+            transport = Transport(base_url, api_key, is_default=self._route.endpoint_name == DEFAULT_ENDPOINT)
         self._exits.push_async_callback(transport.close)
         return transport
 

@@ -18,8 +18,10 @@ _LARGEST_GROUP = 500
 class Grouped(Generic[Item, Result]):
     """Runs one function at a time on whatever items have gathered. An item outlives its caller."""
 
-    def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
-        self._run = run
+    def __init__(
+        self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]], gap: float = _GAP_SECONDS
+    ) -> None:
+        self._run, self._gap = run, gap
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
         self._worker: asyncio.Task[None] | None = None
         self._next_visit = 0.0
@@ -39,7 +41,7 @@ class Grouped(Generic[Item, Result]):
         while self._waiting:
             await asyncio.sleep(self._next_visit - clock())
             group, self._waiting = self._waiting[:_LARGEST_GROUP], self._waiting[_LARGEST_GROUP:]
-            self._next_visit = clock() + (_GAP_SECONDS if 1 < len(group) < _LARGEST_GROUP else 0.002)
+            self._next_visit = clock() + (self._gap if 1 < len(group) < _LARGEST_GROUP else 0.002)
             try:
                 for (_, waiter), result in zip(group, await self._run([i for i, _ in group]), strict=True):
                     if not waiter.done():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
-from ..core.garbage import collector_paused
+from ..core.interpreter import collector_paused
 from ..core.progress import SILENT, Progress
 from ..core.records import Record
 from ..core.results import Results, Scope

@@ -14,7 +14,7 @@ from ..core.sightings import Sightings
 from ..core.text_files import storable
 from .database import Database
 from .tables.base import among
-from .tables.calls import call_texts, calls, endpoint_notes, spending
+from .tables.calls import call_texts, calls, endpoint_notes
 from .watch import load_sightings
 
 _FIELDS = [field.name for field in fields(CallRecord)]
@@ -32,6 +32,13 @@ _ADD_CALLS = text(f"""
     SELECT id, row -> 'messages', row ->> 'raw', row ->> 'text', row ->> 'problem' FROM arrived
     WHERE (SELECT state FROM threads WHERE id = arrived.thread_id) IS DISTINCT FROM 'withdrawn'
         AND (SELECT status FROM cases WHERE id = arrived.case_id) IS DISTINCT FROM 'withdrawn'
+""")
+
+_CHARGE = text("""
+    INSERT INTO spending (account, dollars)
+    SELECT * FROM unnest(CAST(:accounts AS text[]), CAST(:dollars AS float8[]))
+    ON CONFLICT (account) DO UPDATE SET dollars = spending.dollars + excluded.dollars
+    RETURNING account, dollars
 """)
 
 _FIND = (
@@ -80,13 +87,11 @@ def _find(connection: Connection, keys: Sequence[str]) -> dict[str, FinishedCall
 
 def _charge(connection: Connection, charges: Mapping[str, float]) -> dict[str, float]:
     """Gives the new totals, and keeps their rows locked. A fixed order rules out deadlock."""
-    adding = insert(spending).values(
-        [{"account": name, "dollars": charges[name]} for name in sorted(charges)]
+    accounts = sorted(charges)
+    rows = connection.execute(
+        _CHARGE, {"accounts": accounts, "dollars": [float(charges[a]) for a in accounts]}
     )
-    adding = adding.on_conflict_do_update(
-        index_elements=[spending.c.account], set_={"dollars": spending.c.dollars + adding.excluded.dollars}
-    )
-    return {row.account: row.dollars for row in connection.execute(adding.returning(spending))}
+    return {row.account: row.dollars for row in rows}
 
 
 def _reserve(connection: Connection, caps: Mapping[str, float], amounts: Sequence[float]) -> list[str | None]:

@@ -9,6 +9,7 @@ from ...agents.prompts import load_prompt
 from ...core.case_files import read_cases
 from ...core.cases import Case
 from ...core.errors import BadInputError
+from ...core.interpreter import collector_paused
 from ...core.progress import SILENT, Progress
 from ...core.records import digest
 from ...core.result_files import (
@@ -47,7 +48,8 @@ async def answer_file(
     progress: Progress = SILENT,
 ) -> Outcome:
     tokens = settings.evaluation.answer_tokens
-    cases = options.selection.apply(read_cases(data_file))
+    with collector_paused():
+        cases = options.selection.apply(read_cases(data_file))
     with open_output(output_file, read_responses, holds_answer, resume) as output:
         async with _client(settings, output, options, progress) as client:
             setup = digest([client.identity(model), load_prompt("candidate").version, tokens])[:16]
@@ -86,7 +88,8 @@ async def grade_file(
     progress: Progress = SILENT,
 ) -> Outcome:
     panel = Panel.chosen(settings, judge, options)
-    items, model = _answered(options.selection.apply(read_cases(rubric_file)), response_file, field)
+    with collector_paused():
+        items, model = _answered(options.selection.apply(read_cases(rubric_file)), response_file, field)
     if not any(item.case.rubric for item in items):
         raise BadInputError(f"No case in {rubric_file.name} has a rubric.")
     with open_output(output_file, read_verdicts, holds_verdicts, resume) as output:

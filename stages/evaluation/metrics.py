@@ -10,7 +10,7 @@ from ...core.case_files import read_cases
 from ...core.cases import Case
 from ...core.drafts import replacing
 from ...core.errors import BadInputError
-from ...core.garbage import collector_paused
+from ...core.interpreter import collector_paused
 from ...core.records import Record
 from ...core.result_files import met_in, read_verdicts, verdict_files
 from ...core.scoring import Clip, case_score, mean_score
