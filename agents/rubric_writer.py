@@ -9,6 +9,7 @@ from ..core.cases import Case
 from ..core.curation import TracedCriterion, said_once
 from ..core.taxonomy import Axis, Language, Theme
 from .asking import Desk
+from .checks.rubric_defects import true_source
 from .reply_schemas import TEXT, list_of, object_of, one_of
 
 # The published set's largest rubric has 19 criteria.
@@ -85,13 +86,15 @@ async def _draft(
     most_rewards: int,
     most_penalties: int,
 ) -> Draft:
+    small = desk.is_small("rubric_writer")
+
     def item(opening: Mapping[Language, str]) -> dict[str, Any]:
         # A third Chinese clause would be a second point.
         pattern = {"pattern": f"^{opening[desk.language]}[^?？，]+(，[^?？，]+)?[?？]$"}
         return object_of(
             {
                 "sentence": one_of(advice),
-                "criterion": TEXT | pattern if desk.is_small("rubric_writer") else TEXT,
+                "criterion": TEXT | pattern if small else TEXT,
                 "axis": one_of(get_args(Axis)),
                 "weight": one_of(range(1, 11)),
             }
@@ -116,7 +119,8 @@ async def _draft(
             criterion=" ".join(item.criterion.split()),
             points=sign * item.weight,
             axis=item.axis,
-            sentence=item.sentence,
+            # A small model loses count.
+            sentence=true_source(item.criterion, item.sentence, advice) if small else item.sentence,
         )
         for sign, items in ((1, reply.rewards), (-1, reply.penalties))
         for item in items

@@ -10,7 +10,7 @@ from .asking import Desk
 from .checks.damage import misses_attachment
 from .checks.faithfulness import check_question, details_absent_from
 from .checks.promotion import promotes
-from .checks.sentence_roles import asker_labels, is_question, is_request, physician_labels
+from .checks.sentence_roles import asker_labels, is_question, is_request, only_asks, physician_labels
 from .checks.wording import is_written_in
 from .reply_schemas import TEXT, list_of, object_of, one_of, require_numbers
 from .specialties import SPOKEN_NAMES, NamedSpecialty
@@ -40,9 +40,9 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
         return Screening(findings=(Finding(reason="no_advice", detail="No physician wrote.", rejects=True),))
     allowed = {sentence.number: get_args(AskerLabel) for sentence in transcript.asker}
     allowed |= {sentence.number: get_args(PhysicianLabel) for sentence in transcript.physician}
-    likely = allowed
+    likely, small = allowed, desk.is_small("screener")
     # A small model loses count and drops key facts, unless it is held to what each wording allows.
-    if desk.is_small("screener"):
+    if small:
         likely = {sentence.number: asker_labels(sentence) for sentence in transcript.asker}
         likely |= {sentence.number: physician_labels(sentence) for sentence in transcript.physician}
 
@@ -63,7 +63,7 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
                 "sentences": object_of({number: one_of(likely[number]) for number in sorted(likely)}),
                 "question": TEXT,
                 "keywords": list_of(TEXT, 1, 4),
-                "specialty": one_of(SPOKEN_NAMES if desk.is_small("screener") else get_args(Specialty)),
+                "specialty": one_of(SPOKEN_NAMES if small else get_args(Specialty)),
                 "task_category": one_of(get_args(TaskCategory)),
             }
         ),
@@ -78,7 +78,10 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
         runs_on = asking.text.count("，") >= _RUN_ON_COMMAS
         return asking.message is not None and (runs_on or bool(details_absent_from(question, asking.text)))
 
-    all_facts = [s for s in spoken if reply.sentences[s.number] == "fact" or tells_more(s)]
+    def is_fact(said: Sentence) -> bool:
+        return reply.sentences[said.number] == "fact" and not (small and only_asks(said.text))
+
+    all_facts = [s for s in spoken if is_fact(s) or tells_more(s)]
     all_advice = [
         sentence for sentence in transcript.physician if reply.sentences[sentence.number] != "filler"
     ]

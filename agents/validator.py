@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from ..core.curation import EvidenceVerdict, Finding, NeededFact, Screening, Sentence, Support, Validation
 from ..core.passages import Passage
 from .asking import Desk, numbered
+from .checks.needed_facts import plainly_absent
 from .excerpts import Excerpt, closest_excerpt
 from .reply_schemas import TEXT, list_of, object_of, one_of, require_numbers
 
@@ -82,7 +83,14 @@ async def validate(
         max_tokens=500 + 30 * len(claims),
         check=check,
     )
-    needed = [NeededFact(fact=n.fact, sentence=n.sentence or None) for n in reply.needed]
+    # A small model finds an age or a duration in any sentence.
+    told = " ".join(fact.text for fact in screening.facts)
+    needed = [
+        NeededFact(
+            fact=n.fact, sentence=None if small and plainly_absent(n.fact, told) else n.sentence or None
+        )
+        for n in reply.needed
+    ]
     evidence = [
         _verdict(n, given.support, citable[n].get(given.passage)) for n, given in reply.evidence.items()
     ]

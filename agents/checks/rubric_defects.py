@@ -88,6 +88,14 @@ def wrong_way_round(
     return faults
 
 
+def true_source(criterion: str, cited: int, advice: Mapping[int, str]) -> int:
+    """The cited sentence, unless another holds over twice as much of the criterion."""
+    content = _content(criterion)
+    shared = {number: len(content & _content(statement)) for number, statement in advice.items()}
+    likeliest = max(shared, key=shared.__getitem__)
+    return likeliest if shared[likeliest] > max(1, 2 * shared.get(cited, 0)) else cited
+
+
 def _reverses(penalty: str, statement: str) -> bool:
     content = _content(penalty)
     # A long statement may hold a negation that has nothing to do with this point.

@@ -58,6 +58,10 @@ def is_question(sentence: str) -> bool:
     return _QUESTION.search(sentence) is not None
 
 
+def only_asks(sentence: str) -> bool:
+    return sentence.endswith(("?", "？")) and not re.search("[,，]", sentence) and not _is_clinical(sentence)
+
+
 def is_request(sentence: str) -> bool:
     doses = (quantity for quantity in stated_quantities(sentence) if quantity.is_measure)
     return sentence.endswith(("?", "？")) or (_REQUEST.search(sentence) is not None and not any(doses))

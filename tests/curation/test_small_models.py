@@ -66,8 +66,8 @@ def test_the_trial_points_each_reward_at_its_sentence(small, cli):
 @pytest.mark.parametrize(
     ("language", "advice"),
     [
-        ("en", "Take omeprazole 20 mg. Avoid late meals. Discuss these issues with your doctor."),
-        ("zh", "早餐前服用奥美拉唑20毫克。睡前不要进食。及时到正规医院就诊。"),
+        ("en", "Take omeprazole for reflux. Avoid late meals. Discuss these issues with your doctor."),
+        ("zh", "胃食管反流可服奥美拉唑。睡前不要进食。及时到正规医院就诊。"),
     ],
 )
 def test_a_reward_that_any_answer_earns_is_removed(small, cli, language, advice):
@@ -138,6 +138,27 @@ def test_advice_that_has_lost_its_punctuation_is_flagged(small, cli):
     )
     small.add("zh", replies=[("physician", damaged + "晚餐宜清淡。")])
     assert "garbled" in outcome(cli)[1]
+
+
+def test_an_age_or_a_duration_that_the_asker_never_gave_is_not_credited(small, cli):
+    small.add(question="I have heartburn. I have no weight loss. I take aspirin. What should I do?")
+    needed = [{"fact": fact, "sentence": 2} for fact in ("age", "duration of heartburn", "main complaint")]
+    small.alter("validator", lambda reply: reply.update(needed=needed))
+    assert outcome(cli) == ("rejected", ["insufficient_facts"])
+
+
+def test_a_bare_question_is_no_fact(small, cli):
+    small.add()
+    small.alter("screener", lambda reply: reply["sentences"].update({"5": "fact"}))
+    outcome(cli)
+    assert [fact.number for fact in small.curation().screener.facts] == [2, 3, 4]
+
+
+def test_a_criterion_is_traced_to_the_sentence_that_holds_it(small, cli):
+    small.add()
+    small.alter("rubric_writer", lambda reply: reply["rewards"][1].update(sentence=6))
+    assert outcome(cli) == ("accepted", [])
+    assert [item.sentence for item in small.curation().rubric.criteria] == [6, 7, 8]
 
 
 def test_a_specialty_may_go_by_its_common_name(small, cli):
