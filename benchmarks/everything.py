@@ -44,12 +44,10 @@ from support.forums import Forum
 from support.mixtures import write_threads
 from support.serving import answered_topics
 
-# The parts of a group share one copy of the database.
+# The parts of a group share one copy of the database. Each group needs the forum's threads to be new.
 GROUPS = [
-    ["status", "models", "accounts", "sweeps", "results", "pages", "intake"],
-    ["evaluation", "flows"],
-    ["releases", "files"],
-    ["backup"],
+    ["status", "models", "accounts", "sweeps", "results", "pages", "intake", "backup"],
+    ["evaluation", "flows", "releases", "files"],
 ]
 PARTS = [part for group in GROUPS for part in group]
 THREADS_A_CASE = 300_000 / 27_560
@@ -82,12 +80,32 @@ def write_inputs(folder, size):
         path.hardlink_to(first)
 
 
+def outside_a_transaction(database, *statements):
+    with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        for statement in statements:
+            connection.execute(text(statement))
+
+
+@contextmanager
+def without_durability(database):
+    """For building only: what is timed has the server's usual settings."""
+    hasty = ("fsync = off", "full_page_writes = off", "autovacuum = off", "work_mem = '64MB'")
+    reload = "SELECT pg_reload_conf()"
+    outside_a_transaction(database, *(f"ALTER SYSTEM SET {setting}" for setting in hasty), reload)
+    try:
+        yield
+    finally:
+        outside_a_transaction(database, "ALTER SYSTEM RESET ALL", reload)
+        os.sync()
+
+
 def build(home, size):
     """The database `built`, from which each run's own is copied."""
     began, built = time.monotonic(), Database(PrivateServer(home).start("built"))
     built.call(upgrade_schema)
     if not (home / "inputs").exists():
-        big_archive.fill(load_settings(), built, size, round(size * THREADS_A_CASE))
+        with without_durability(built):
+            big_archive.fill(load_settings(), built, size, round(size * THREADS_A_CASE))
         write_inputs(home / "inputs", size)
         stored = built.call(lambda c: c.scalar(text("SELECT pg_size_pretty(pg_database_size('built'))")))
         print(f"Built {stored} for {size:,} cases in {time.monotonic() - began:.0f} s.", flush=True)
@@ -95,11 +113,13 @@ def build(home, size):
 
 
 def start_afresh(home):
-    engine = Database(PrivateServer(home).start("postgres")).engine
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.execute(text("DROP DATABASE IF EXISTS livemedbench WITH (FORCE)"))
-        connection.execute(text("CREATE DATABASE livemedbench TEMPLATE built STRATEGY file_copy"))
-    engine.dispose()
+    server = Database(PrivateServer(home).start("postgres"))
+    outside_a_transaction(
+        server,
+        "DROP DATABASE IF EXISTS livemedbench WITH (FORCE)",
+        "CREATE DATABASE livemedbench TEMPLATE built STRATEGY file_copy",
+    )
+    server.engine.dispose()
     for path in home.iterdir():
         if path.name not in ("postgres", "inputs", "leaderboard"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
@@ -220,9 +240,10 @@ def main():
     options = parser.parse_args()
     if missed := untimed():
         sys.exit(f"Neither timed nor excused: {', '.join(missed)}")
-    sizes, failed = sorted(options.sizes), False
+    sizes, failed, began = sorted(options.sizes), False, time.monotonic()
     runs = [list(measure(size, options.only, options.keep)) for size in sizes]
-    print(f"Each cell: {' / '.join(f'{size:,}' for size in sizes)} cases. Load {os.getloadavg()[0]:.1f}.\n")
+    print(f"It took {(time.monotonic() - began) / 60:.0f} minutes, and the load is {os.getloadavg()[0]:.1f}.")
+    print(f"Each cell: {' / '.join(f'{size:,}' for size in sizes)} cases.\n")
     print("| Step | Seconds | CPU | Postgres | Peak MB | Times the CPU | Job | Misses |\n" + "|---" * 8 + "|")
     for rows in zip(*runs, strict=True):
         (name, grows, _), costs, times = rows[0], [cost for *_, cost in rows], sizes[-1] / sizes[0]
