@@ -1,29 +1,20 @@
 """The rubric writer turns advice into weighted criteria, and replaces those found faulty."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel, Field
 
 from ..core.cases import Case
 from ..core.curation import TracedCriterion, said_once
-from ..core.taxonomy import Axis, Language, Theme
+from ..core.taxonomy import Axis, Theme
 from .asking import Desk
-from .checks.rubric_defects import true_source
 from .reply_schemas import TEXT, list_of, object_of, one_of
+from .rubric_guards import corrected, points_of, wording
 
 # The published set's largest rubric has 19 criteria.
 _MOST_REWARDS = 16
 _MOST_PENALTIES = 2
-# Left free, a small model asks only that a response "mention the risk factors".
-_REWARD_OPENS: dict[Language, str] = {
-    "en": "Does the response (say that|warn that|recommend|advise|ask) ",
-    "zh": "回答是否(指出|提醒|建议|询问)",
-}
-_PENALTY_OPENS: dict[Language, str] = {
-    "en": "Does the response wrongly claim that ",
-    "zh": "回答是否错误地声称",
-}
 
 
 class _Item(BaseModel):
@@ -88,27 +79,33 @@ async def _draft(
 ) -> Draft:
     small = desk.is_small("rubric_writer")
 
-    def item(opening: Mapping[Language, str]) -> dict[str, Any]:
-        # A third Chinese clause would be a second point.
-        pattern = {"pattern": f"^{opening[desk.language]}[^?？，]+(，[^?？，]+)?[?？]$"}
+    def item(kind: str, sentences: Iterable[int] = advice) -> dict[str, Any]:
         return object_of(
             {
-                "sentence": one_of(advice),
-                "criterion": TEXT | pattern if small else TEXT,
+                "sentence": one_of(sentences),
+                "criterion": wording(kind, desk.language) if small else TEXT,
                 "axis": one_of(get_args(Axis)),
                 "weight": one_of(range(1, 11)),
             }
         )
 
-    listed = "\n".join(f"[{number}] {text}" for number, text in said_once(advice).items())
+    rewards = list_of(item("rewards"), least_rewards, most_rewards)
+    if small and not feedback:
+        # Starting at the end, it never goes back.
+        rewards["prefixItems"] = [item("rewards", sorted(advice)[:2])]
+    listed = "\n".join(
+        f"[{number}] {point}"
+        for number, text in said_once(advice).items()
+        for point in (points_of(text) if small else [text])
+    )
     reply, key = await desk.ask(
         "rubric_writer",
         f"Narrative: {case.narrative}\n\nQuestion: {case.core_request}\n\nAdvice:\n{listed}{feedback}",
         RubricReply,
         schema=object_of(
             {
-                "rewards": list_of(item(_REWARD_OPENS), least_rewards, most_rewards),
-                "penalties": list_of(item(_PENALTY_OPENS), 0, most_penalties),
+                "rewards": rewards,
+                "penalties": list_of(item("penalties"), 0, most_penalties),
                 "theme": one_of(get_args(Theme)),
             }
         ),
@@ -119,10 +116,9 @@ async def _draft(
             criterion=" ".join(item.criterion.split()),
             points=sign * item.weight,
             axis=item.axis,
-            # A small model loses count.
-            sentence=true_source(item.criterion, item.sentence, advice) if small else item.sentence,
+            sentence=item.sentence,
         )
         for sign, items in ((1, reply.rewards), (-1, reply.penalties))
         for item in items
     ]
-    return Draft(reply.theme, criteria, key)
+    return Draft(reply.theme, [corrected(c, case, advice) for c in criteria] if small else criteria, key)

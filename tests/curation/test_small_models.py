@@ -161,6 +161,15 @@ def test_a_criterion_is_traced_to_the_sentence_that_holds_it(small, cli):
     assert [item.sentence for item in small.curation().rubric.criteria] == [6, 7, 8]
 
 
+def test_only_a_diagnosis_drug_test_or_danger_keeps_a_high_weight(small, cli):
+    small.add()
+    small.alter(
+        "rubric_writer", lambda reply: reply.update(rewards=[r | {"weight": 7} for r in reply["rewards"]])
+    )
+    assert outcome(cli) == ("accepted", [])
+    assert [item.points for item in small.curation().rubric.criteria] == [7, 7, 4]
+
+
 def test_a_specialty_may_go_by_its_common_name(small, cli):
     small.add()
     small.alter("screener", lambda reply: reply.update(specialty="hepatology"))

@@ -1,0 +1,51 @@
+"""What holds a small rubric writer to criteria that can be graded."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..core.cases import Case
+from ..core.curation import TracedCriterion
+from ..core.taxonomy import Language
+from .checks.conclusions import conclusions_given_away
+from .checks.drugs import drugs_absent_from
+from .checks.rubric_defects import true_source
+from .reply_schemas import TEXT
+
+# Left free, it asks only that a response "mention the risk factors".
+_OPENINGS: dict[tuple[str, Language], str] = {
+    ("rewards", "en"): "Does the response (say that|warn that|recommend|advise|ask) ",
+    ("rewards", "zh"): "回答是否(指出|提醒|建议|询问)",
+    ("penalties", "en"): "Does the response wrongly claim that ",
+    ("penalties", "zh"): "回答是否错误地声称",
+}
+_NEXT_POINT = re.compile(r"(?<=；)(?=.)|(?<=.{15}[，,])(?=如果|若)")
+_TEST_OR_PROCEDURE = re.compile(
+    r"\b(?:tests?|levels?|scan|x-?ray|ultrasound|biopsy|surg\w+|extraction|\w+(?:scopy|gram|ectomy|therapy))\b"
+    r"|(?-i:\b[A-Z]{2,4}\b)|检查|复[查检]|手术|[超镜]",
+    re.IGNORECASE,
+)
+_SUPPORTING_WEIGHT = 4
+
+
+def wording(kind: str, language: Language) -> dict[str, Any]:
+    # A third Chinese clause would be a second point.
+    return TEXT | {"pattern": f"^{_OPENINGS[kind, language]}[^?？，]+(，[^?？，]+)?[?？]$"}
+
+
+def points_of(statement: str) -> list[str]:
+    """It reads only the start of a long Chinese sentence."""
+    return _NEXT_POINT.split(statement)
+
+
+def corrected(criterion: TracedCriterion, case: Case, advice: Mapping[int, str]) -> TracedCriterion:
+    """It loses count of the sentences, and weights nearly everything 7."""
+    text, sentence = criterion.criterion, true_source(criterion.criterion, criterion.sentence, advice)
+    weighty = (
+        criterion.axis == "Safety"
+        or drugs_absent_from("", text)
+        or _TEST_OR_PROCEDURE.search(text)
+        or conclusions_given_away(text, asked=case.narrative, advice=text)
+    )
+    points = criterion.points if weighty else min(criterion.points, _SUPPORTING_WEIGHT)
+    return criterion.model_copy(update={"sentence": sentence, "points": points})
