@@ -59,6 +59,8 @@ class Pacer:
         self._probe_seconds = _STEP_SECONDS
         # For each recent reply, when its call was sent and when it came.
         self._replies: deque[tuple[float, float]] = deque(maxlen=2 * ceiling)
+        # Each recent refusal's slot, and when it came.
+        self._refusals: deque[tuple[Slot, float]] = deque(maxlen=ceiling)
 
     @property
     def capacity(self) -> int:
@@ -101,7 +103,8 @@ class Pacer:
             self._probe_seconds = min(max(_STEP_SECONDS, 2 * (now - slot.taken_at)), 1)
             self._slowed_at, self._served_since_slowed = now, 0
             self.limit = self._fewest_ahead = self.capacity
-        self._fewest_ahead = min(self._fewest_ahead, slot.ahead)
+        self._fewest_ahead = min(self._fewest_ahead, self._taken_ahead(slot))
+        self._refusals.append((slot, now))
         if throttled and self._in_flight == 1 and now >= self._paused_until:
             pause = max(pause, min(_FIRST_PAUSE * 2**self.barren_pauses, _LONGEST_PAUSE))
         if throttled and pause and now >= self._paused_until:
@@ -135,6 +138,13 @@ class Pacer:
         for waiter in chain(*self._waiting):
             if not waiter.done():
                 waiter.set_exception(error)
+
+    def _taken_ahead(self, slot: Slot) -> int:
+        """Calls that were ahead of this one, but were themselves being refused, took none of the slots."""
+        return slot.ahead - sum(
+            came > slot.taken_at and (other.taken_at, other.ahead) < (slot.taken_at, slot.ahead)
+            for other, came in self._refusals
+        )
 
     @property
     def _is_first_climb(self) -> bool:
