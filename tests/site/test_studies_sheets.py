@@ -56,6 +56,16 @@ def desk(site, database):
     return desk
 
 
+def test_each_question_offers_its_own_choices_and_no_other_row_does(desk):
+    sheet = sheet_of(desk.download())
+    lists = sheet.data_validations.dataValidation
+    for row in sheet.iter_rows(min_row=3):
+        offered = [one.formula1 for one in lists if row[4].coordinate in one.sqref]
+        key = row[6].value
+        assert offered == ([] if not key else ['"yes,no"'] if key[-1].isdigit() else ['"2,1,0"'])
+        assert (row[4].number_format == "@") == bool(key)
+
+
 def test_a_sheet_comes_back_as_it_went(desk, site, database):
     rate_all(site, 1, "Ana", desk.verdicts)
     site.client("curator", "Ana").submit("/studies/rate?id=1&case=2", note="=存疑\nTwo lines")
