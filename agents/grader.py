@@ -44,11 +44,13 @@ async def grade(
     *,
     thread_id: int | None = None,
     per_criterion: bool = False,
+    must_cite: bool = False,
     look_at: Mapping[str, Sequence[int]] | None = None,
 ) -> Grade | NotGraded:
     """Grade the whole rubric or nothing, since a lost verdict on a penalty would raise the score.
 
-    `look_at` gives, for some criteria, the sentences to judge them by.
+    `must_cite` makes the judge name the closest sentence before it says no. `look_at` gives, for some
+    criteria, the sentences to judge them by.
     """
     sentences = split_sentences(response)
     lines = (f"[{number}] {inert(sentence)}" for number, sentence in enumerate(sentences, 1))
@@ -67,7 +69,7 @@ async def grade(
             criteria,
             max_tokens=100 + 50 * len(asked),
             thread_id=thread_id,
-            schema=_schema(asked, len(sentences), look_at or {}),
+            schema=_schema(asked, len(sentences), look_at or {}, must_cite),
         )
         return await client.ask(judge, request, _Findings, lambda found: _check(found, asked, len(sentences)))
 
@@ -90,7 +92,7 @@ def _is_about_absence(criterion: str) -> bool:
 
 
 def _schema(
-    criteria: Mapping[str, str], sentences: int, look_at: Mapping[str, Sequence[int]]
+    criteria: Mapping[str, str], sentences: int, look_at: Mapping[str, Sequence[int]], must_cite: bool
 ) -> dict[str, Any]:
     """Bounds that a constrained decoder keeps to. `_check` enforces them for the other endpoints."""
     number = {"type": "integer", "minimum": 1, "maximum": max(sentences, 1)}
@@ -99,7 +101,8 @@ def _schema(
         cited = list_of(number, fewest, min(most, sentences))
         return object_of({"sentences": cited, "met": {"type": "boolean", **limits}})
 
-    optional, backed = finding(0, 3), {"anyOf": [finding(1, 3), finding(0, 0, enum=[False])]}
+    optional = finding(0, 3)
+    backed = finding(1, 3) if must_cite else {"anyOf": [finding(1, 3), finding(0, 0, enum=[False])]}
 
     def verdict(criterion: str) -> dict[str, Any]:
         if places := look_at.get(criterion):

@@ -7,6 +7,7 @@ from typing import Any
 from ..core.cases import Case
 from ..core.curation import TracedCriterion
 from ..core.taxonomy import Language
+from ..core.vocabulary import standard_vocabulary
 from .checks.conclusions import conclusions_given_away
 from .checks.drugs import drugs_absent_from
 from .checks.rubric_defects import true_source
@@ -44,6 +45,7 @@ def corrected(criterion: TracedCriterion, case: Case, advice: Mapping[int, str])
     weighty = (
         criterion.axis == "Safety"
         or drugs_absent_from("", text)
+        or any(term.kind == "drugs" for term in standard_vocabulary().find(text))
         or _TEST_OR_PROCEDURE.search(text)
         or conclusions_given_away(text, asked=case.narrative, advice=text)
     )

@@ -35,7 +35,14 @@ async def _met_by(
         return {}
     case = case.model_copy(update={"rubric": tuple(criteria)})
     graded = await grade(
-        desk.client, desk.models["grader"], case, answer, thread_id=desk.thread_id, look_at=look_at
+        desk.client,
+        desk.models["grader"],
+        case,
+        answer,
+        thread_id=desk.thread_id,
+        # Free to cite nothing, a small grader does so even where the answer has the very words.
+        must_cite=desk.is_small("grader"),
+        look_at=look_at,
     )
     if isinstance(graded, NotGraded):
         raise NoReplyError("grader", graded.reason.removeprefix("judge "), graded.detail)

@@ -23,6 +23,10 @@ _NOTHING_ASKED = (
     "\n\nThe asker puts no question. Write one for them, with a symptom that they name: "
     '"What causes my ..., and what should I do?"'
 )
+_OPEN_QUESTION = {
+    "en": "What is causing these symptoms, and what should be done?",
+    "zh": "这是什么原因，应该怎么办？",
+}
 # A Chinese question with this many commas has run on from the history.
 _RUN_ON_COMMAS = 3
 
@@ -54,9 +58,10 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
         if not is_written_in(desk.language, reply.question):
             raise ValueError('"question" must be in the language of the thread')
 
+    asked = any(is_question(sentence.text) for sentence in transcript.asker)
     reply, key = await desk.ask(
         "screener",
-        transcript.render() + ("" if any(is_question(s.text) for s in transcript.asker) else _NOTHING_ASKED),
+        transcript.render() + ("" if asked else _NOTHING_ASKED),
         ScreenerReply,
         schema=object_of(
             {
@@ -71,6 +76,9 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
         check=check,
     )
     question = " ".join(reply.question.split())
+    # Writing a question of its own, a small model takes the physician's diagnosis for the symptom.
+    if small and not asked and check_question(question, transcript.asker, transcript.physician):
+        question = _OPEN_QUESTION[desk.language]
     spoken = [sentence for sentence in transcript.asker if reply.sentences[sentence.number] != "filler"]
 
     def tells_more(asking: Sentence) -> bool:

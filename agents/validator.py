@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 
@@ -51,13 +51,7 @@ async def validate(
         f"({n}) {' '.join(f'{passage.title}: {text}'.split())}"
         for n, (passage, text) in sorted(shown.items())
     )
-    verdicts = {
-        # Once a small model has answered 0, it goes on doing so without reading.
-        sentence: object_of(
-            {"passage": one_of([*own] if small and own else [0, *own]), "support": one_of(get_args(Support))}
-        )
-        for sentence, own in citable.items()
-    }
+    verdicts = {sentence: _verdict_schema(list(own), small) for sentence, own in citable.items()}
     advice = "\n".join(
         f"{numbered([claim])} (passages: {', '.join(map(str, citable[claim.number])) or 'none'})"
         for claim in claims
@@ -111,6 +105,14 @@ async def validate(
         models={"validator": desk.models["validator"]},
         call_keys=(key,),
     )
+
+
+def _verdict_schema(citable: list[int], small: bool) -> dict[str, Any]:
+    passages, supports = [0, *citable], get_args(Support)
+    if small:
+        # Once it has answered 0, it goes on doing so without reading. It also cites what is not there.
+        passages, supports = (citable, supports) if citable else ([0], ("not mentioned", "unsafe"))
+    return object_of({"passage": one_of(passages), "support": one_of(supports)})
 
 
 def _whole(retrieved: Mapping[int, Sequence[Passage]]) -> dict[int, dict[int, Excerpt]]:

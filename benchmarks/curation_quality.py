@@ -172,7 +172,14 @@ async def report_kqa(desk, count):
         )
         # One statement a call, since a small judge soon says no to a whole list.
         asked = case.model_copy(update={"rubric": must_have})
-        graded = await grade(desk.client, desk.models["grader"], asked, rewards, per_criterion=True)
+        graded = await grade(
+            desk.client,
+            desk.models["grader"],
+            asked,
+            rewards,
+            per_criterion=True,
+            must_cite=desk.is_small("grader"),
+        )
         return None if isinstance(graded, NotGraded) else graded.met
 
     with (DATA / "graded/kqa-physician-answers.jsonl").open(encoding="utf-8") as file:

@@ -13,9 +13,9 @@ _IDIOMS = re.compile(
     rf"{_REASSURES.pattern}|not (?:the )?only|or not\b|no matter|no doubt|feel free|without delay"
     r"|no reason to worry|(?:do not|don't) (?:forget|hesitate)"
     r"|(?:not (?:an? )?|no )(?:(?:cause|need) for )?concern\b"
-    r"|non-?steroidal|not (?:sure|know)|(?:do not|don't) know"
+    r"|no stranger|not new to|non-?steroidal|not (?:sure|know)|(?:do not|don't) know"
     r"|(.)[不没]\1|可不可以|有没有|有无|是否|能否|与否|否则|不适(?![合宜用])|差不多|不[同过仅但断少错久良足管论知然]|不舒服|不清楚|不一样|非常|除非"
-    r"|无[论力]|未来|特别|分别|别[人的]|[区性级类识鉴个差告]别|免疫|以免|不得不|不定期"
+    r"|无[论力]|未来|特别|分别|别[人的]|[区性级类识鉴个差告]别|免疫|以免|不得不|不定期|不明(?!显)|不详"
 )
 _PLAIN = (
     r"\b(?:no|not|never|none|neither|nor|nothing|without|cannot|den(?:y|ies|ied|ying)|avoid\w*|refrain\w*)\b"

@@ -37,7 +37,8 @@ _SECOND_QUESTION = re.compile(
     re.IGNORECASE,
 )
 _LEANS_ON_THE_THREAD = re.compile(
-    r"\b(?:the above|above[- ]mentioned|aforementioned|after this,|the recommended (?:\w+ )?\w+\?"
+    r"\b(?:the above|above[- ]mentioned|aforementioned|after this,"
+    r"|say that (?:they|these) (?:are|also|can|may)|the recommended (?:\w+ )?\w+\?"
     r"|these (?:foods|drugs|medications|tests|steps)\b(?! ?[:(]))|上述|以上(?:药物|方法|建议|检查)",
     re.IGNORECASE,
 )

@@ -18,4 +18,5 @@ def is_on_topic(passage: Passage, screening: Screening) -> bool:
     # One shared word is not enough: "deep breaths" are not about deep vein thrombosis.
     concepts = {term for term in subject if term.startswith(SPECIFIC)}
     words = {term for term in subject - concepts if not term.startswith(GENERAL)}
-    return bool(concepts & mentioned) or (bool(words) and words <= mentioned)
+    # Nor is one concept of two: a pregnancy is not "Diabetes and Pregnancy".
+    return (bool(concepts) and concepts <= mentioned) or (bool(words) and words <= mentioned)

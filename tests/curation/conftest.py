@@ -42,15 +42,19 @@ class Bench:
     def __init__(self, database, agents, endpoint):
         self.database, self.agents, self.endpoint = database, agents, endpoint
 
-    def add(self, language="en", *, id="1", day=14, question=None, credential="verified", replies=None):
-        title, asked, advice = POSTS[language]
+    def add(
+        self, language="en", *, id="1", day=14, title=None, question=None, credential="verified", replies=None
+    ):
+        usual_title, asked, advice = POSTS[language]
         replies = replies or [("physician", advice)]
         messages = [
             Message(role=role, text=text, credential=credential if role == "physician" else "none")
             for role, text in [("asker", question or asked), *replies]
         ]
         posted_at = datetime(2025, 3, day, tzinfo=UTC)
-        thread = Thread(source="forum", external_id=id, title=title, posted_at=posted_at, messages=messages)
+        thread = Thread(
+            source="forum", external_id=id, title=title or usual_title, posted_at=posted_at, messages=messages
+        )
         (admitted,) = self.database.call(Intake(load_settings()).admit, [thread])
         assert admitted.state == "pending", admitted
         return admitted.thread_id

@@ -94,6 +94,7 @@ def test_orders_to_a_model(sentence, expected):
         ("The tooth's nerve may still cause pain.", "Brachial Plexus Injuries", False),
         ("The tooth's nerve may still cause pain.", "Chronic Pain", False),
         ("Take deep breaths.", "Deep Vein Thrombosis", False),
+        ("Repeat the pregnancy test.", "Diabetes and Pregnancy", False),
         ("高血压要少吃盐。", "High Blood Pressure", True),
     ],
 )

@@ -170,6 +170,23 @@ def test_only_a_diagnosis_drug_test_or_danger_keeps_a_high_weight(small, cli):
     assert [item.points for item in small.curation().rubric.criteria] == [7, 7, 4]
 
 
+def test_a_made_up_question_does_not_give_the_diagnosis_away(small, cli):
+    small.add(
+        title="Burning", question="I am 42 and have had heartburn for 3 weeks. I take aspirin 75 mg daily."
+    )
+    small.alter("screener", lambda reply: reply.update(question="What causes my reflux disease?"))
+    assert outcome(cli) == ("accepted", [])
+    assert small.cases()[0].case.core_request == "What is causing these symptoms, and what should be done?"
+
+
+def test_advice_with_no_excerpt_cannot_be_called_supported_or_contradicted(small, cli):
+    small.add(replies=[("physician", "Reflux needs no surgery. Avoid late meals.")])
+    outcome(cli)
+    verdicts = small.endpoint.calls[1].schema["properties"]["evidence"]["properties"]
+    assert verdicts["6"]["properties"]["support"]["enum"] == ["not mentioned", "unsafe"]
+    assert verdicts["7"]["properties"]["passage"]["enum"] == [7]
+
+
 def test_a_specialty_may_go_by_its_common_name(small, cli):
     small.add()
     small.alter("screener", lambda reply: reply.update(specialty="hepatology"))
