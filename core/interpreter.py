@@ -20,13 +20,17 @@ def tune_interpreter() -> None:
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
-    """Reading and importing make objects that last, which the collector would search again and again."""
+def collector_paused(*, lasting: bool = False) -> Iterator[None]:
+    """Reading and importing make many objects, which the collector would search again and again.
+
+    `lasting` then makes everything old without a search, garbage too, and puts off the next full collection.
+    So it is only for what a process does once: repeated in `serve`, it would keep all garbage for ever.
+    """
     gc.disable()
     try:
         yield
     finally:
-        # This makes them old without a search.
-        gc.freeze()
-        gc.unfreeze()
+        if lasting:
+            gc.freeze()
+            gc.unfreeze()
         gc.enable()

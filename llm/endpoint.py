@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ..core.errors import LiveMedBenchError
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
     from .transport import Transport
 
 _JSON = {"headers": {"Content-Type": "application/json"}}
+
+
+@cache
+def _import_transport() -> "type[Transport]":
+    with collector_paused(lasting=True):
+        from .transport import Transport
+    return Transport
 
 
 class Endpoint:
@@ -51,10 +59,8 @@ class Endpoint:
             base_url, api_key = address.base_url, address.api_key
         else:
             base_url, api_key = self._route.base_url, self._route.api_key()
-        with collector_paused():
-            from .transport import Transport
-
-            transport = Transport(base_url, api_key, is_default=self._route.endpoint_name == DEFAULT_ENDPOINT)
+        is_default = self._route.endpoint_name == DEFAULT_ENDPOINT
+        transport = _import_transport()(base_url, api_key, is_default=is_default)
         self._exits.push_async_callback(transport.close)
         return transport
 

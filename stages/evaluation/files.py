@@ -48,7 +48,7 @@ async def answer_file(
     progress: Progress = SILENT,
 ) -> Outcome:
     tokens = settings.evaluation.answer_tokens
-    with collector_paused():
+    with collector_paused(lasting=True):
         cases = options.selection.apply(read_cases(data_file))
     with open_output(output_file, read_responses, holds_answer, resume) as output:
         async with _client(settings, output, options, progress) as client:
@@ -88,7 +88,7 @@ async def grade_file(
     progress: Progress = SILENT,
 ) -> Outcome:
     panel = Panel.chosen(settings, judge, options)
-    with collector_paused():
+    with collector_paused(lasting=True):
         items, model = _answered(options.selection.apply(read_cases(rubric_file)), response_file, field)
     if not any(item.case.rubric for item in items):
         raise BadInputError(f"No case in {rubric_file.name} has a rubric.")
