@@ -13,8 +13,9 @@ from .console import tell
 
 app = typer.Typer()
 
-# A terminal's colour code ends in a letter, which would join the next word and hide an identifier.
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+# A terminal's code for a colour, the cursor or a character set ends in a letter, which would join the next
+# word and hide an identifier.
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[@-~]|\([0-~])")
 
 
 @app.command()
@@ -51,6 +52,6 @@ def _read_lines(encoding: str) -> Iterator[str]:
             # UTF-16 can pass for UTF-8 with a NUL after each letter, which would hide every identifier.
             if "\0" in line:
                 raise wrong
-            yield _COLOUR.sub("", line.removeprefix("\ufeff"))
+            yield _TERMINAL_CODE.sub("", line.removeprefix("\ufeff"))
     except UnicodeError:
         raise wrong from None

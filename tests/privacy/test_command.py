@@ -13,8 +13,13 @@ def test_each_line_gives_one_line_with_its_own_ending(cli, home):
     assert not list(home.iterdir())
 
 
-def test_colour_codes_from_a_pipe_hide_nothing(cli):
-    given = "\x1b[32mMy name is \x1b[01;31m\x1b[KAsha\x1b[m\x1b[K.\n"
+@pytest.mark.parametrize(
+    "code",
+    ["\x1b[01;31m\x1b[K", "\x1b(B\x1b[m", "\x1b[38:5:196m", "\x1b[?25h"],
+    ids=["grep", "tput", "256", "cursor"],
+)
+def test_a_terminals_codes_from_a_pipe_hide_nothing(cli, code):
+    given = f"\x1b[32mMy name is {code}Asha\x1b[m\x1b[K.\n"
     assert cli("redact", stdin=given).out == "My name is [NAME].\n"
 
 
