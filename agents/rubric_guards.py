@@ -21,9 +21,11 @@ _OPENINGS: dict[tuple[str, Language], str] = {
     ("penalties", "zh"): "回答是否错误地声称",
 }
 _NEXT_POINT = re.compile(r"(?<=；)(?=.)|(?<=.{15}[，,])(?=如果|若)")
-_TEST_OR_PROCEDURE = re.compile(
+# Tests, procedures, and the wording of a diagnosis.
+_WEIGHTY_WORDS = re.compile(
     r"\b(?:tests?|levels?|scan|x-?ray|ultrasound|biopsy|surg\w+|extraction|\w+(?:scopy|gram|ectomy|therapy))\b"
-    r"|(?-i:\b[A-Z]{2,4}\b)|检查|复[查检]|手术|[超镜]",
+    r"|(?-i:\b[A-Z]{2,4}\b)|检查|复[查检]|手术|[超镜]"
+    r"|\b(?:diagnos\w+|likely|seems to have|condition is)\b|诊断|病因",
     re.IGNORECASE,
 )
 _SUPPORTING_WEIGHT = 4
@@ -46,7 +48,7 @@ def corrected(criterion: TracedCriterion, case: Case, advice: Mapping[int, str])
         criterion.axis == "Safety"
         or drugs_absent_from("", text)
         or any(term.kind == "drugs" for term in standard_vocabulary().find(text))
-        or _TEST_OR_PROCEDURE.search(text)
+        or _WEIGHTY_WORDS.search(text)
         or conclusions_given_away(text, asked=case.narrative, advice=text)
     )
     points = criterion.points if weighty else min(criterion.points, _SUPPORTING_WEIGHT)

@@ -39,7 +39,8 @@ _SECOND_QUESTION = re.compile(
 _LEANS_ON_THE_THREAD = re.compile(
     r"\b(?:the above|above[- ]mentioned|aforementioned|after this,"
     r"|say that (?:they|these) (?:are|also|can|may)|the recommended (?:\w+ )?\w+\?"
-    r"|these (?:foods|drugs|medications|tests|steps)\b(?! ?[:(]))|上述|以上(?:药物|方法|建议|检查)",
+    r"|these (?:foods|drugs|medications|tests|steps)\b(?! ?[:(]))|上述|以上(?:药物|方法|建议|检查)"
+    r"|^回答是否..(?:这样|此外)",
     re.IGNORECASE,
 )
 _FORUM_BUSINESS = re.compile(

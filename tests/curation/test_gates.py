@@ -139,6 +139,7 @@ def test_a_lay_diagnosis_in_the_narrative_is_flagged(bench, cli):
     [
         ("en", "Take omeprazole 20 mg. Visit our clinic today."),
         ("zh", "服用奥美拉唑。我院采用的新疗法能治好。"),
+        ("zh", "服用奥美拉唑。这个方子能直达病灶。"),
     ],
 )
 def test_advice_that_sells_is_flagged(bench, cli, language, advice):

@@ -140,11 +140,16 @@ def test_advice_that_has_lost_its_punctuation_is_flagged(small, cli):
     assert "garbled" in outcome(cli)[1]
 
 
-def test_an_age_or_a_duration_that_the_asker_never_gave_is_not_credited(small, cli):
-    small.add(question="I have heartburn. I have no weight loss. I take aspirin. What should I do?")
+@pytest.mark.parametrize(
+    ("start", "supplied"),
+    [("I have heartburn.", [None, None, 2]), ("I am a 42 year old with heartburn.", [2, None, 2])],
+)
+def test_an_age_or_a_duration_that_the_asker_never_gave_is_not_credited(small, cli, start, supplied):
+    small.add(question=f"{start} I have no weight loss. I take aspirin. What should I do?")
     needed = [{"fact": fact, "sentence": 2} for fact in ("age", "duration of heartburn", "main complaint")]
     small.alter("validator", lambda reply: reply.update(needed=needed))
-    assert outcome(cli) == ("rejected", ["insufficient_facts"])
+    outcome(cli)
+    assert [fact.sentence for fact in small.curation().validator.needed] == supplied
 
 
 def test_a_bare_question_is_no_fact(small, cli):
