@@ -2,7 +2,7 @@
 
 import re
 
-from ...core.text import HAN
+from ...core.text import HAN, has_chinese
 from .wording import stems
 
 _REASSURES = re.compile(
@@ -85,7 +85,10 @@ def _adds_one_more(source: str, restated: str) -> bool:
         cue for cue in _IMPLICIT_CUE.findall(source) + _PARAPHRASE.findall(source) if cue not in restated
     ]
     # "No fever or cough" may become "no fever and no cough".
-    items = re.findall(r" n?or |、", source)
+    negated = (
+        clause[cue.end() :] for clause in _CLAUSE_END.split(source) if (cue := _PLAIN_CUE.search(clause))
+    )
+    items = re.findall(r" n?or |、", "".join(negated))
     return len(plain + implied) > len(_PLAIN_CUE.findall(source) + replaced + items)
 
 
@@ -103,7 +106,8 @@ def _negates_more(negated: str, other: str) -> bool:
         if _DOUBLE.search(clause) and len(_PLAIN_CUE.findall(other) + _IMPLICIT_CUE.findall(other)) < 2:
             return True
         for cue in _PLAIN_CUE.finditer(clause):
-            scope = set(_topics(clause[cue.end() :])[:3])
+            # Three words, which in Chinese make five overlapping pairs of characters.
+            scope = set(_topics(clause[cue.end() :])[: 5 if has_chinese(clause) else 3])
             # Each item of "no fever, cough or rash" is negated in its own right.
             is_list = re.search(r",| n?or |、", clause[cue.end() :]) and _OPENS_LIST.match(cue[0])
             for part in [{topic} for topic in scope] if is_list else [scope]:

@@ -55,6 +55,8 @@ I am a 30 year old man. => The patient is a 30-year-old woman.
 I am a man and my wife says I snore. => The patient is a woman whose wife reports snoring.
 If the pressure is low, halve the dose. => Halve the dose.
 如果发烧，就去急诊。 => 应去急诊。
+It is a cyst or a boil, and it cannot wait. => It is not a cyst or a boil, and it cannot wait.
+发作比较少，是可以怀孕的。 => 发作率低，不可考虑怀孕。
 Take 1 tablet. => Take half a tablet.
 Take prednisolone 5 mg. => Take prednisone 5 mg."""
 
