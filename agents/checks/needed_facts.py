@@ -12,8 +12,8 @@ _SIGNS = [
         ),
         (
             r"\bduration\b|\bhow long\b|病程|持续时间",
-            r"(?:minute|hour|day|night|week|month|year|yr)s?\b(?![- ]old)|\b(?:since|ago|recent\w*|childhood)\b"
-            r"|[天周月]|年(?!轻)|小时|分钟|星期|最近|一直",
+            r"(?:minute|hour|day|night|week|month|year|yr)s?\b(?![- ]old)"
+            r"|\b(?:since|ago|recent\w*|childhood)\b|[天周月]|年(?!轻)|小时|分钟|星期|最近|一直",
         ),
     )
 ]
