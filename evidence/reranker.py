@@ -1,6 +1,7 @@
 # pyright: reportMissingImports=false
 """Reordering hits with a model: a cross-encoder such as MedCPT, or a sentence encoder such as MiniLM."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -73,6 +74,8 @@ def _onnx_model(name: str) -> _Model | None:
         file = _file(name, "onnx/model.onnx")
     except (EntryNotFoundError, FileNotFoundError):
         return None
+    # Unless told before it loads, it reports its use to Microsoft.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     session = onnxruntime.InferenceSession(file, providers=["CPUExecutionProvider"])

@@ -2,9 +2,12 @@
 
 import asyncio
 import json
+import os
 import shutil
+from importlib.util import find_spec
 
 import pytest
+from huggingface_hub import hf_hub_download
 from sqlalchemy import text
 
 from livemedbench.core.errors import UnavailableError
@@ -134,12 +137,18 @@ async def test_real_questions_find_real_evidence(configure, database, shared):
     assert sum(right) >= 0.95 * len(right)
 
 
+def skip_without(package):
+    # Importing ONNX Runtime here would start its telemetry before the re-ranker can turn it off.
+    if not find_spec(package):
+        pytest.skip(f"needs {package}")
+
+
 @pytest.mark.parametrize(
     ("model", "needs"),
     [("Xenova/all-MiniLM-L6-v2", "onnxruntime"), ("cross-encoder/ms-marco-MiniLM-L6-v2", "transformers")],
 )
 async def test_a_reranker_puts_meaning_above_repeated_words(model, needs, configure, database, write):
-    pytest.importorskip(needs)
+    skip_without(needs)
     guidelines = (
         "# Fever charts\nThe fever chart archive files each fever chart by year. Fever charts are blue.\n"
         "# Care at home\nTo bring down a high temperature or fever, give acetaminophen and plenty to drink."
@@ -150,6 +159,23 @@ async def test_a_reranker_puts_meaning_above_repeated_words(model, needs, config
     assert await titles(configure(f'[evidence]\nreranker = "{model}"'), database, query, limit=1) == [
         "Care at home"
     ]
+
+
+def test_the_reranker_starts_no_telemetry(configure, database, write, spawn, tmp_path):
+    skip_without("onnxruntime")
+    (tmp_path / "model/onnx").mkdir(parents=True)
+    for file in ("tokenizer.json", "onnx/model.onnx"):
+        (tmp_path / "model" / file).symlink_to(hf_hub_download("Xenova/all-MiniLM-L6-v2", file))
+    settings = configure(f"[evidence]\nreranker = '{tmp_path / 'model'}'")
+    add_evidence(settings, database, [write("gout.md", "# Gout\nGout hurts the big toe.")])
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    environment |= dict.fromkeys(["HTTPS_PROXY", "https_proxy"], "http://127.0.0.1:9")
+    search = spawn(
+        "evidence", "search", "gout", env=environment | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    )
+    assert "big toe" in search.communicate()[0]
+    # Where it would keep its id for this machine, and the events to send.
+    assert not (tmp_path / "cache/Microsoft").exists()
 
 
 def test_a_reranker_that_cannot_be_loaded_is_named(configure, database, cli, tmp_path):

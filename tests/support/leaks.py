@@ -183,8 +183,10 @@ class Plants(ExitStack):
                 written = str(content).lower()
                 if held := [one for one in barred if any(form in written for form in _forms(one))]:
                     found[place] = held
-        if select.select([self._proxy], [], [], 0)[0]:
-            found["the internet"] = ["a connection"]
+        while select.select([self._proxy], [], [], 0)[0]:
+            with self._proxy.accept()[0] as caller:
+                caller.settimeout(1)
+                found.setdefault("the internet", []).append(caller.recv(200))
         return found
 
 
