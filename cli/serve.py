@@ -48,6 +48,7 @@ def serve(
     from ..flows.supervisor import needs_private_postgres, running_children, supervise
     from ..sample.workspace import is_demo_folder
     from ..stages.alerts.lookout import keeping_watch
+    from ..stages.releases.sweep import sweeping
     from ..storage.database import open_database
     from ..storage.private_server import PrivateServer
 
@@ -62,6 +63,7 @@ def serve(
         while not signals:
             with (
                 open_database(settings) as database,
+                sweeping(settings, database),
                 running_children(settings, prefect=with_prefect, worker=with_worker) as children,
                 _answering(settings, database, parts, children, host or settings.site.host, port) as port,
                 keeping_watch(settings, database),

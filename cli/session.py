@@ -21,8 +21,10 @@ class Session(NamedTuple):
 @contextmanager
 def open_session() -> Iterator[Session]:
     from ..core.settings import load_settings
+    from ..stages.releases.sweep import sweep
     from ..storage.database import open_database
 
     settings = load_settings()
     with open_database(settings) as database, show_progress() as progress:
+        sweep(settings.home, database, progress)
         yield Session(settings, database, progress)

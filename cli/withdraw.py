@@ -27,21 +27,25 @@ def withdraw(
     for old, new in done.corrected.items():
         typer.echo(f"{old} is corrected by {new}: livemedbench release cut {new} --out DIR")
     for copy in done.copies:
+        place = f"{copy.machine}:{copy.location}" if copy.machine else copy.location
         if copy.kind == "backup":
-            typer.echo(f"May be in the backup {copy.location}")
+            typer.echo(f"May be in the backup {place}")
         elif copy.kind == "report":
-            typer.echo(f"{'Erased from' if copy.erased else 'Shown in'} the report {copy.location}")
+            typer.echo(f"{'Erased from' if copy.erased else 'Could not reach'} the report {place}")
         elif copy.kind == "sheet":
-            typer.echo(f"In the rating sheet of {copy.location}")
+            typer.echo(f"In the rating sheet of {place}")
         elif copy.kind == "hub":
-            typer.echo(
-                f"On the Hub: {copy.location}, {copy.release}, revision {copy.revision or 'unconfirmed'}"
-            )
+            typer.echo(f"On the Hub: {place}, {copy.release}, revision {copy.revision or 'unconfirmed'}")
         else:
             for name in copy.files:
-                typer.echo(f"{'Erased' if copy.erased else 'Still in'} {copy.location}/{name}")
+                typer.echo(f"{'Erased' if copy.erased else 'Still in'} {place}/{name}")
     tell(f"Withdrew {counted(len(done.case_ids), 'case')} and {counted(done.threads, 'thread')}.")
-    if any(not copy.erased for copy in done.copies):
+    if machines := sorted({copy.machine for copy in done.copies if copy.machine}):
         tell(
-            "Delete the copies listed above, and their own copies. The Hub keeps old revisions until purged."
+            f"Run `livemedbench status` on {', '.join(machines)}, unless `serve` runs there. "
+            "That erases the reports' text, and the releases in the data folder."
         )
+    if any(not copy.erased for copy in done.copies):
+        tell("Delete the copies above that are not erased, and any copies made of them.")
+    if any(copy.kind == "hub" for copy in done.copies):
+        tell("The Hub keeps old revisions until they are purged.")

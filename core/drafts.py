@@ -42,7 +42,8 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
 @contextmanager
 def staging(out: Path, mark: str) -> Iterator[Path]:
     """A hidden folder on the file system of `out`: inside it or, to be renamed in one step, beside it."""
-    beside, inside = clear_staging(out, mark)
+    clear_staging(out, mark)
+    beside, inside = staging_places(out, mark)
     staged = inside if out.exists() else beside
     staged.mkdir(parents=True)
     try:
@@ -51,9 +52,12 @@ def staging(out: Path, mark: str) -> Iterator[Path]:
         shutil.rmtree(staged, ignore_errors=True)
 
 
-def clear_staging(out: Path, mark: str) -> tuple[Path, Path]:
-    """Remove what a killed run left beside and inside `out`, and give both places."""
-    folders = out.parent / f".{out.name}{mark}", out / mark
-    for folder in folders:
+def staging_places(out: Path, mark: str) -> tuple[Path, Path]:
+    """Beside and inside `out`."""
+    return out.parent / f".{out.name}{mark}", out / mark
+
+
+def clear_staging(out: Path, mark: str) -> None:
+    """Remove what a killed run left."""
+    for folder in staging_places(out, mark):
         shutil.rmtree(folder, ignore_errors=True)
-    return folders

@@ -68,6 +68,8 @@ services:
   site:
     <<: *part
     command: livemedbench serve --part site --port 8000
+    # `withdraw` names the machine of each copy, and a container is otherwise renamed when it is made anew.
+    hostname: site
     volumes: ["site:/data"]
     ports: ["127.0.0.1:8000:8000"]
 

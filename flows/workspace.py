@@ -6,6 +6,7 @@ from contextvars import ContextVar
 
 from ..core.progress import SILENT, Progress
 from ..core.settings import Settings, load_settings
+from ..stages.releases.sweep import sweep
 from ..storage.database import Database, open_database
 
 # Set by a caller who runs flows in its own process and wants to watch them.
@@ -16,4 +17,5 @@ watcher: ContextVar[Progress] = ContextVar("watcher", default=SILENT)
 def workspace() -> Iterator[tuple[Settings, Database, Progress]]:
     settings = load_settings()
     with open_database(settings) as database:
+        sweep(settings.home, database, watcher.get())
         yield settings, database, watcher.get()

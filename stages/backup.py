@@ -12,7 +12,8 @@ from ..storage.claims import lock_for_transaction
 from ..storage.copies import Copy, record_copy
 from ..storage.database import Database
 from ..storage.releases import RELEASE_LOCK, list_releases, release_lock
-from ..storage.withdrawals import apply_withdrawal, list_withdrawals
+from ..storage.withdrawals import apply_withdrawal
+from ..storage.withdrawn import list_withdrawals
 
 
 class Restored(Record):

@@ -17,6 +17,7 @@ from ..storage.ledger import PostgresLedger
 from .crawl.check import SourceCheck, check_sources
 from .curate import agent_models
 from .evidence import check_evidence
+from .releases.sweep import sweep
 
 
 class Check(Record):
@@ -31,6 +32,7 @@ async def examine(settings: Settings, progress: Progress = SILENT) -> list[Check
     """A part that fails is reported, and the others are still tried. All of them need the database."""
     try:
         with open_database(settings) as database:
+            sweep(settings.home, database, progress)
             where = "the database URL" if settings.database_url else f"the private server in {settings.home}"
             return [
                 Check(part="database", ok=True, detail=f"Postgres answers at {where}."),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from types import TracebackType
 from typing import Self, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Engine, func, text
+from sqlalchemy import ColumnElement, Connection, Engine, func, select, text
 
 Key = TypeVar("Key", int, str)
 
@@ -14,6 +14,11 @@ Key = TypeVar("Key", int, str)
 def lock_for_transaction(connection: Connection, name: str) -> None:
     """Wait for the named lock, and hold it until this transaction ends."""
     connection.execute(text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))"), {"name": name})
+
+
+def try_lock_for_transaction(connection: Connection, name: str) -> bool:
+    """Like `lock_for_transaction`, but gives up if another holds it."""
+    return bool(connection.scalar(select(func.pg_try_advisory_xact_lock(func.hashtextextended(name, 0)))))
 
 
 def is_unclaimed(kind: str, key: ColumnElement[str]) -> ColumnElement[bool]:

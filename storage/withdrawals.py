@@ -57,11 +57,6 @@ def _has_one_of(keys: Collection[ThreadKey]) -> ColumnElement[bool]:
     return or_(false(), *named)
 
 
-def list_withdrawals(connection: Connection) -> list[Withdrawal]:
-    rows = connection.execute(select(withdrawals).order_by(withdrawals.c.withdrawn_at))
-    return [Withdrawal(**row._mapping) for row in rows]
-
-
 def threads_at(connection: Connection, addresses: Collection[str]) -> list[ThreadKey]:
     rows = connection.execute(select(*_KEY).join(thread_texts).where(among(thread_texts.c.url, addresses)))
     return [(source, external_id) for source, external_id in rows]

@@ -53,8 +53,10 @@ def put_in_place(staged: Path, out: Path, release: str) -> None:
 
 def remove_release(folder: Path, release: str) -> None:
     card, readme = folder / file_names(release).card, folder / README
-    if card.is_file() and readme.is_file() and card.read_bytes() == readme.read_bytes():
-        readme.unlink()
+    # Another process may be removing them too.
+    with suppress(FileNotFoundError, IsADirectoryError):
+        if card.read_bytes() == readme.read_bytes():
+            readme.unlink()
     for name in file_names(release):
         (folder / name).unlink(missing_ok=True)
 

@@ -15,8 +15,8 @@ from ...core.results import Entrant, Shown
 from ...core.root_causes import CAUSES
 from .failures import count_errors, worst_causes
 from .field import Field
+from .folder import CASES_SCRIPT, TEXT_FOLDER
 
-TEXT_FOLDER = "text"
 _CASES_A_FILE = 500
 
 
@@ -28,7 +28,7 @@ def data_script(name: str, content: Any) -> tuple[str, str]:
 def score_scripts(field: Field, with_text: bool) -> Iterator[tuple[str, str]]:
     cases = field.cases
     yield data_script(
-        "data/cases",
+        CASES_SCRIPT,
         {
             "models": field.names,
             "ids": [case.key for case in cases.cases],

@@ -1,16 +1,19 @@
 """Putting a report in its folder: whole, and with no harm to other files there."""
 
 import fcntl
+import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from ...core.drafts import clear_staging, staging
+from ...core.drafts import clear_staging, staging, staging_places
 from ...core.errors import BadInputError
-from .explorer import TEXT_FOLDER
 
 INDEX = "index.html"
+TEXT_FOLDER = "text"
+# It has the ids of the cases whose text is shown.
+CASES_SCRIPT = "data/cases"
 # Names the files that a report wrote. No others are ever replaced or removed.
 _LIST = ".livemedbench-report"
 _UNFINISHED = ".livemedbench-unfinished-report"
@@ -34,10 +37,33 @@ def write_folder(out: Path, files: Iterable[tuple[str, str]]) -> None:
             _swap_in(staged, out, names)
 
 
-def remove_text(out: Path) -> None:
-    """Erase the cases and responses that a report shows. Its figures stay."""
-    clear_staging(out, _UNFINISHED)
-    _remove(out, {name for name in _listed(out) if name.startswith(f"{TEXT_FOLDER}/")})
+def remove_text_of(out: Path, case_ids: Collection[str]) -> bool:
+    """Erase a report's text if it shows one of these cases, and say whether it did. Its figures stay."""
+    if not (_shows(out, case_ids) or any(map(os.path.exists, staging_places(out, _UNFINISHED)))):
+        return False
+    with _locked(out.parent):
+        clear_staging(out, _UNFINISHED)
+        # Asked again, as a later report may have taken its place meanwhile.
+        if found := _shows(out, case_ids):
+            _remove(out, _text_among(_listed(out)))
+    return found
+
+
+def _shows(out: Path, case_ids: Collection[str]) -> bool:
+    if not os.path.exists(out / TEXT_FOLDER):  # noqa: PTH110 (Path.exists raises in another user's folder)
+        return False
+    if not any((out / name).exists() for name in _text_among(_listed(out))):
+        return False
+    try:
+        script = (out / f"{CASES_SCRIPT}.js").read_text("utf-8")
+        return not set(case_ids).isdisjoint(json.loads(script.partition(" = ")[2].rstrip(";\n"))["ids"])
+    except (FileNotFoundError, ValueError):
+        # Nothing says whose text it is.
+        return True
+
+
+def _text_among(names: Iterable[str]) -> set[str]:
+    return {name for name in names if name.startswith(f"{TEXT_FOLDER}/")}
 
 
 @contextmanager
@@ -69,7 +95,8 @@ def _swap_in(staged: Path, out: Path, names: list[str]) -> None:
 
     # Listed first, so that the next run knows every file of one that was killed here.
     record(earlier.union(names))
-    _remove(out, earlier.difference(names))
+    # The old text goes too, before the ids that say whose it is.
+    _remove(out, earlier.difference(names) | _text_among(earlier))
     for name in sorted(names, key=lambda name: (name.endswith(".html"), name == INDEX)):
         (out / name).parent.mkdir(exist_ok=True)
         (staged / name).replace(out / name)

@@ -18,13 +18,11 @@ from ...core.settings import Settings, load_settings, settings_stamp
 from ...publish.release.folder import remove_release
 from ...publish.release.layout import file_names
 from ...storage.activity import last_evaluated_at
-from ...storage.copies import copies_holding
 from ...storage.database import Database
 from ...storage.jobs import scheduled_releases
 from ...storage.releases import list_releases
 from ...storage.studies import list_studies
 from ..releases.cut import cut_release, release_folder
-from ..releases.withdraw import erase_own_copy
 from ..report import write_report
 
 
@@ -51,22 +49,12 @@ def site_state(connection: Connection) -> tuple[datetime | None, list[Release], 
 def _refresh(home: Path, database: Database, shown: object) -> object:
     evaluated_at, releases, scheduled, _ = stored = database.call(site_state)
     if (state := (stored, settings_stamp(home), today())) != shown:
-        _write("withdrawn cases", partial(_follow_withdrawals, home, database, releases))
         for release in releases:
             if release.name.partition(".")[0] in scheduled:
                 _write(release.name, partial(_place_release, home, database, release))
         if evaluated_at:
             _write("leaderboard", lambda: write_report(load_settings(home), database, home / "leaderboard"))
     return state
-
-
-def _follow_withdrawals(home: Path, database: Database, releases: list[Release]) -> None:
-    """They may have been made on another machine, which cannot reach this data folder."""
-    withdrawn = {case_id for one in releases for erratum in one.errata for case_id in erratum.case_ids}
-    for copy in database.call(copies_holding, sorted(withdrawn)):
-        # A report's folder may hold a later report by now.
-        if copy.kind != "report":
-            erase_own_copy(home, copy)
 
 
 def _place_release(home: Path, database: Database, release: Release) -> None:

@@ -1,5 +1,7 @@
 """Withdrawing a case or thread at its poster's request."""
 
+import os
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,18 +12,19 @@ from ...core.progress import SILENT, Progress
 from ...core.records import Record
 from ...core.settings import Settings
 from ...core.text_files import storable
-from ...core.withdrawals import LOG_NAME, Withdrawal, extend_log, log_beside
+from ...core.withdrawals import LOG_NAME, Withdrawal, extend_log
 from ...harvest.adapters import locate_thread
-from ...publish.release.folder import remove_release, remove_unfinished
+from ...publish.release.folder import remove_unfinished
 from ...publish.release.layout import file_names
-from ...publish.report.folder import remove_text
 from ...storage import withdrawals as store
 from ...storage.backup import refresh_statistics
 from ...storage.cases import has_case
 from ...storage.copies import Copy, copies_holding
 from ...storage.database import Database
 from ...storage.releases import list_releases, release_lock
+from ...storage.withdrawn import list_withdrawals
 from .cut import cut_release
+from .sweep import erase_copy, is_ours_to_erase, leave_log_beside
 
 
 class Exposure(Record):
@@ -29,11 +32,13 @@ class Exposure(Record):
 
     kind: str
     location: str
+    # The host that wrote it, if that is another than this one.
+    machine: str | None = None
     release: str | None = None
     # The Hub's commit. None if the upload was never confirmed.
     revision: str | None = None
     files: tuple[str, ...] = ()
-    # Releases and reports in the data folder lose it. All else is the operator's to deal with.
+    # Reports on this machine lose it, and so do releases in its data folder.
     erased: bool = False
 
 
@@ -50,13 +55,13 @@ def withdraw(settings: Settings, database: Database, target: str, progress: Prog
     with release_lock(database):
         withdrawal = database.call(_resolve, settings, storable(target).strip(), progress)
         # Logged first: whatever happens next, a restore will honour it.
-        log = extend_log(settings.home / LOG_NAME, [*database.call(store.list_withdrawals), withdrawal])
+        log = extend_log(settings.home / LOG_NAME, [*database.call(list_withdrawals), withdrawal])
         database.call(store.apply_withdrawal, withdrawal)
         database.call(refresh_statistics)
         case_ids, keys = database.call(store.all_related, withdrawal.case_ids, withdrawal.threads)
         remove_unfinished(settings.home)
         copies = database.call(copies_holding, case_ids)
-        exposures = [found for copy in copies if (found := _deal_with(copy, settings, log, progress))]
+        exposures = tuple(dict.fromkeys(_deal_with(settings.home, copies, case_ids, log, progress)))
         known = database.call(list_releases)
     newest = {release.name: release.corrected_by for release in known}
     held = {erratum.corrects for one in known for erratum in one.errata if {*erratum.case_ids} & {*case_ids}}
@@ -65,19 +70,7 @@ def withdraw(settings: Settings, database: Database, target: str, progress: Prog
     for exposure in exposures:
         if exposure.erased and exposure.kind == "whole" and exposure.release in corrected:
             cut_release(settings, database, corrected[exposure.release], Path(exposure.location), progress)
-    return Withdrawn(case_ids=case_ids, threads=len(keys), corrected=corrected, copies=tuple(exposures))
-
-
-def erase_own_copy(home: Path, copy: Copy) -> bool:
-    """Erase it if it is a release or a report's text in the data folder, and say whether it is."""
-    path = Path(copy.location)
-    if copy.kind not in ("whole", "public", "report") or not path.is_relative_to(home.resolve()):
-        return False
-    if copy.kind == "report":
-        remove_text(path)
-    else:
-        remove_release(path, copy.release)
-    return True
+    return Withdrawn(case_ids=case_ids, threads=len(keys), corrected=corrected, copies=exposures)
 
 
 def _resolve(connection: Connection, settings: Settings, target: str, progress: Progress) -> Withdrawal:
@@ -94,7 +87,7 @@ def _resolve(connection: Connection, settings: Settings, target: str, progress: 
         if not store.holds_thread(connection, found):
             progress.note("That thread has not been harvested. It never will be.")
         case_ids, keys = store.all_related(connection, [], found)
-    for earlier in store.list_withdrawals(connection):
+    for earlier in list_withdrawals(connection):
         if (earlier.case_ids, earlier.threads) == (case_ids, keys):
             return earlier
     return Withdrawal(withdrawn_at=datetime.now(UTC), case_ids=case_ids, threads=keys)
@@ -107,28 +100,33 @@ def _spellings(address: str) -> set[str]:
     return {address, *(f"{start}{bare}{end}" for start in starts for end in ("", "/"))} if bare else set()
 
 
-def _deal_with(copy: Copy, settings: Settings, log: list[Withdrawal], progress: Progress) -> Exposure | None:
-    path = Path(copy.location)
-    if copy.kind == "backup":
-        # Beside the backup, the list survives the loss of this machine.
+def _deal_with(
+    home: Path, copies: Sequence[Copy], case_ids: Sequence[str], log: Sequence[Withdrawal], progress: Progress
+) -> Iterator[Exposure]:
+    for copy in copies:
         try:
-            if not path.is_file():
-                return None
-            extend_log(log_beside(path), log)
-        except (OSError, BadInputError) as error:
-            progress.note(f"Copy {settings.home / LOG_NAME} to {log_beside(path)}. That failed here: {error}")
-        return Exposure(kind=copy.kind, location=copy.location)
-    if copy.kind == "sheet":
-        return Exposure(kind=copy.kind, location=copy.location)
-    erased = erase_own_copy(settings.home, copy)
-    if copy.kind == "report":
-        return Exposure(kind=copy.kind, location=copy.location, release=copy.release, erased=erased)
-    names = file_names(copy.release)
-    return Exposure(
-        kind=copy.kind,
-        location=copy.location,
-        release=copy.release,
-        revision=copy.revision if copy.kind == "hub" and copy.revision else None,
-        files=(names.json, names.jsonl, names.parquet, names.healthbench),
-        erased=erased,
-    )
+            found, failed = erase_copy(home, copy, case_ids), False
+        except OSError as error:
+            if Path(copy.location).is_relative_to(home.resolve()):
+                raise
+            progress.note(f"The text in {copy.location} could not be erased: {error}")
+            found, failed = False, True
+        # A container gets a new name when it is made anew. What it finds is its own, unless it wrote one too.
+        is_here = copy.machine in ("", copy.written_here.machine) or (
+            found and copy.written_here not in copies
+        )
+        exists = os.path.exists(copy.location)  # noqa: PTH110 (Path.exists raises in another user's folder)
+        if copy.kind == "backup":
+            leave_log_beside(home, copy, log, progress)
+            if is_here and not exists:
+                continue
+        names, is_release = file_names(copy.release), copy.kind in ("whole", "public", "hub")
+        yield Exposure(
+            kind=copy.kind,
+            location=copy.location,
+            machine=None if is_here else copy.machine,
+            release=copy.release or None,
+            revision=copy.revision if copy.kind == "hub" and copy.revision else None,
+            files=(names.json, names.jsonl, names.parquet, names.healthbench) if is_release else (),
+            erased=is_here and exists and is_ours_to_erase(home, copy) and not failed,
+        )

@@ -65,6 +65,8 @@ copies = Table(
     Column("revision", Text, primary_key=True),
     Column("case_ids", ARRAY(Text), nullable=False),
     stamped(),
+    # The host that wrote it. Empty if that is not known.
+    Column("machine", Text, primary_key=True, server_default=""),
 )
 
 withdrawals = Table(

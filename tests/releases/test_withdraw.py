@@ -5,13 +5,10 @@ from unittest.mock import AsyncMock
 import pytest
 from sqlalchemy import inspect, text
 
-from livemedbench.core.settings import load_settings
-from livemedbench.stages.jobs.site_files import keeping_site_files
-from livemedbench.stages.releases import withdraw as stage
+from livemedbench.stages.releases import sweep
 from support.cases import invent_case, invent_cases, store_cases
 from support.forums import Forum
 from support.releases import every_row, files_in, ids_in, store_harvested
-from support.serving import wait_for
 from support.threads import ADVICE, ASTHMA, DIABETES
 
 # A new table belongs here, or else must get the marker from the `planted` fixture and lose it again.
@@ -105,7 +102,7 @@ def test_an_interrupted_withdrawal_finishes_when_rerun(database, cli, home):
         raise OSError("Read-only file system")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stage, "remove_release", refuse)
+        patch.setattr(sweep, "remove_release", refuse)
         cli("withdraw", "invented-0", succeeds=False)
     cli("withdraw", "invented-0")
     assert [one["name"] for one in cli("release", "verify", home / "releases", "--json").json] == [
@@ -182,20 +179,3 @@ async def test_the_flow_keeps_a_correction_in_its_releases_folder(database, cli,
     cli("withdraw", "invented-0")
     cut = await weekly.release_flow.fn("v202606.1")
     assert list((home / "releases").iterdir()) == [cut.path.parent] == [home / "releases/v202606"]
-
-
-def test_the_site_erases_all_its_copies_after_a_withdrawal_made_elsewhere(database, cli, tmp_path):
-    store_cases(database, [invent_case(0, narrative="A marked story."), invent_case(1)])
-    site = tmp_path / "site"
-    for folder in ("releases/v202606", "releases/by-hand"):
-        cli("release", "cut", "v202606", "--out", site / folder)
-    cli("withdraw", "invented-0")
-
-    def marked():
-        return [file for file in site.glob("releases/*/*") if b"marked story" in file.read_bytes()]
-
-    assert marked()
-    (site / "livemedbench.toml").write_text("[schedule]\npoll_seconds = 0.1")
-    with keeping_site_files(load_settings(site), database):
-        wait_for(lambda: not any(site.glob("releases/*/*v202606*")), 60)
-    assert marked() == []
