@@ -12,6 +12,7 @@ from ...storage import health
 from ...storage.activity import spent_unattended
 from ...storage.crawl import source_health
 from ..watch.retirement import retiring_models
+from ..watch.roster import why_no_regrading
 from ..watch.stranded import find_stranded
 from .runs import failed_evaluations, failed_runs, missing_runs
 
@@ -97,10 +98,12 @@ def _retirements(connection: Connection, settings: Settings) -> Iterator[Trouble
 
 def _changed_judge(connection: Connection, settings: Settings) -> Iterator[Trouble]:
     if stranded := find_stranded(connection, settings):
+        why_held = why_no_regrading(connection, settings) if stranded.due else None
         yield Trouble(
             "judge_changed",
             stranded.release,
             f"The judge has changed, so the models on {stranded.release} cannot all be ranked together. "
             f"Left to regrade: {len(stranded.models):,}, of which `serve` does {len(stranded.due):,} within "
-            f"the monthly cap. `livemedbench regrade --release {stranded.release}` does all now, outside it.",
+            f"the monthly cap. `livemedbench regrade --release {stranded.release}` does all now, outside it."
+            + (f" `serve` is held up. {why_held}" if why_held else ""),
         )

@@ -4,7 +4,7 @@ Nothing is queued: an evaluation is due for as long as its run is missing, so no
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date, datetime
 from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple, get_args
@@ -91,6 +91,10 @@ def roster(connection: Connection, settings: Settings) -> list[Entry]:
 def due_evaluations(connection: Connection, settings: Settings) -> list[Due]:
     reader = _Reader(connection, settings)
     return due_among(map(reader.entry, reader.names(dormant_too=False)))
+
+
+def why_no_regrading(connection: Connection, settings: Settings) -> str | None:
+    return _Reader(connection, settings).why_no_regrading()
 
 
 def due_among(entries: Iterable[Entry]) -> list[Due]:
@@ -195,19 +199,18 @@ class _Reader:
         if self._is_done(name, newest):
             return _Standing("evaluated", f"Evaluated on {newest.name}.", newest.name)
         try:
-            names = (name, *self._panel.judges, *self._panel.jury)
-            routes = [find_route(self._settings, one, self._sightings) for one in names]
+            model, *panel = self._routes(name, *self._panel.judges, *self._panel.jury)
         except BadInputError as error:
             return _Standing("held", str(error), newest.name)
         release, why_older = newest, ""
-        if barred := next(_barred(routes), None):
-            release = next(filter(self._is_past_embargo, reversed(self._releases)), None)
+        # A model on a gateway may run anywhere.
+        if barred := (model if standing(model) != "no_training" else _barred(panel)):
+            release = next((one for one in self._releases[::-1] if self._is_past_embargo(one.name)), None)
             why_older = "" if release is newest else explain_refusal(self._settings, barred)
         if not release or self._is_done(name, release):
             return _Standing("held", why_older, newest.name)
-        if unpriced := next((route.name for route in routes if route.model.input_price is None), None):
-            cure = f'Set input_price and output_price in [models."{unpriced}"]; 0 if it is free.'
-            return _Standing("held", f"No price is known for {unpriced}. {cure}", release.name)
+        if why := _lack_of_price([model, *panel]):
+            return _Standing("held", why, release.name)
         due = _Standing("due", f"Due on {release.name}. {why_older}".strip(), release.name)
         return self._after_setback(name, release.name) or due
 
@@ -216,16 +219,31 @@ class _Reader:
         if not self._stranded or name not in self._stranded.due:
             return None
         release = self._stranded.release
+        if why := self.why_no_regrading():
+            return _Standing("held", why, release, regrade=True)
         due = _Standing("due", f"The judge has changed. Due to be regraded on {release}.", release)
         return (self._after_setback(name, release) or due)._replace(regrade=True)
+
+    def why_no_regrading(self) -> str | None:
+        try:
+            panel = self._routes(*self._panel.judges, *self._panel.jury)
+        except BadInputError as error:
+            return str(error)
+        barred = _barred(panel)
+        if barred and self._stranded and not self._is_past_embargo(self._stranded.release):
+            return explain_refusal(self._settings, barred)
+        return _lack_of_price(panel)
+
+    def _routes(self, *names: str) -> list[Route]:
+        return [find_route(self._settings, name, self._sightings) for name in names]
 
     def _is_done(self, name: str, release: Release) -> bool:
         return any(run.release in release.lineage for run in self._judged_runs(name))
 
-    def _is_past_embargo(self, release: Release) -> bool:
-        if release.name not in self._newest_posts:
-            self._newest_posts[release.name] = stored.newest_post(self._connection, release.name)
-        return (self._newest_posts[release.name] or date.min) <= last_free_day(self._settings)
+    def _is_past_embargo(self, release: str) -> bool:
+        if release not in self._newest_posts:
+            self._newest_posts[release] = stored.newest_post(self._connection, release)
+        return (self._newest_posts[release] or date.min) <= last_free_day(self._settings)
 
     def _after_setback(self, name: str, release: str) -> _Standing | None:
         if not (setback := self._setbacks.get((name, release))):
@@ -241,9 +259,14 @@ class _Reader:
         return None
 
 
-def _barred(routes: list[Route]) -> Iterator[Route]:
-    """A person named the judges, and knows where they run. A model on a gateway may run anywhere."""
-    model, *panel = routes
-    if standing(model) != "no_training":
-        yield model
-    yield from (route for route in panel if standing(route) in ("unmarked", "trains"))
+def _barred(panel: Iterable[Route]) -> Route | None:
+    """A person named the judges, and knows where they run."""
+    return next((route for route in panel if standing(route) in ("unmarked", "trains")), None)
+
+
+def _lack_of_price(routes: Iterable[Route]) -> str | None:
+    for route in routes:
+        if route.model.input_price is None or route.model.output_price is None:
+            cure = f'Set input_price and output_price in [models."{route.name}"]; 0 if it is free.'
+            return f"No price is known for {route.name}. {cure}"
+    return None

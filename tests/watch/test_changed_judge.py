@@ -90,3 +90,24 @@ def test_nothing_is_paid_for_an_ignored_model_and_the_alert_stays(world, release
     assert sorted(model for model, _ in world.due()) == due
     work(world)
     assert "of which `serve` does 0" in alerts(world)["judge_changed"]
+
+
+def test_a_regrade_is_held_until_its_judge_has_a_price(world, release, home):
+    settings = home / "livemedbench.toml"
+    priced = settings.read_text()
+    settings.write_text(priced.replace('[models."judge"]', '[models."other"]'))
+    assert work(world) == [] and world.endpoint.calls == []
+    for name in ("alder", "gone"):
+        entry = world.models()[name]
+        assert (entry["state"], entry["regrade"]) == ("held", True)
+        assert entry["detail"].startswith("No price is known for judge.")
+    assert "No price is known for judge." in alerts(world)["judge_changed"]
+    settings.write_text(priced)
+    assert [report.outcome for report in work(world)] == ["succeeded"] * 3
+
+
+def test_a_regrade_is_held_while_its_judge_may_not_see_the_cases(world, release):
+    world.settle(RETIRED, endpoint="trains_on_input = true", priced=MODELS)
+    assert work(world) == []
+    entry = world.models()["gone"]
+    assert entry["state"] == "held" and "under embargo" in entry["detail"]
