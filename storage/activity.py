@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Date, Row, case, cast, func, select
+from sqlalchemy import Connection, Date, Row, case, cast, func, select, text
 
 from ..core.calls import month_account
 from .tables.base import weeks_between
 from .tables.calls import call_totals, spending
 from .tables.cases import cases
-from .tables.duplicates import fingerprints
 from .tables.evaluations import runs
-from .tables.threads import threads
+from .tables.review import REJECTED_BY_AGENTS
+from .tables.threads import stage_outcomes, threads
 
 _WEEK = timedelta(days=7)
 
@@ -34,18 +34,26 @@ def weekly_funnel(connection: Connection, weeks: int) -> list[Week]:
     """The last seven days first."""
     now, state = datetime.now(UTC), threads.c.state
     ago = weeks_between(threads.c.created_at, func.now())
+    # Far fewer than the threads that the filters turned away, and with an index of their own.
+    by_agents = (
+        select(*stage_outcomes.c["thread_id", "reason"]).where(text(REJECTED_BY_AGENTS)).distinct().subquery()
+    )
+    is_theirs = (by_agents.c.thread_id == threads.c.id) & (by_agents.c.reason == threads.c.reason)
     place = case(
         (state == "pending", "waiting"),
-        ((state == "rejected") & ~fingerprints.c.kept, "filtered"),
+        ((state == "rejected") & by_agents.c.thread_id.is_(None), "filtered"),
         (state == "curated", cases.c.status),
         else_=state,
     )
+    # Postgres expects a group for each thread, and would sort them all on disk.
+    connection.execute(text("SET LOCAL enable_sort = off"))
     rows = connection.execute(
         select(ago.label("ago"), place.label("place"), threads.c.reason, cases.c.flags, func.count())
-        .select_from(threads.outerjoin(cases).outerjoin(fingerprints))
+        .select_from(threads.outerjoin(cases).outerjoin(by_agents, is_theirs))
         .where(threads.c.created_at > func.now() - weeks * _WEEK, threads.c.created_at <= func.now())
         .group_by("ago", "place", threads.c.reason, cases.c.flags)
     )
+    connection.execute(text("SET LOCAL enable_sort TO DEFAULT"))
     funnel = [Week(now - number * _WEEK) for number in range(weeks)]
     for number, name, reason, flags, count in rows:
         funnel[number].places[name] += count

@@ -11,6 +11,7 @@ from livemedbench.stages.jobs.site_files import keeping_site_files
 from livemedbench.stages.review.failures import queue_failed_cases
 from livemedbench.storage.crawl import record_run
 from livemedbench.storage.studies import close_study
+from livemedbench.storage.threads import take_out
 from support.cases import invent_cases
 from support.endpoint import ScriptedEndpoint
 from support.judging import answer_and_judge, case_record, write_json
@@ -47,6 +48,15 @@ def test_the_overview_shows_the_funnel_its_trend_and_the_sources(database, confi
     weeks = [[cell.text for cell in row.select("td")] for row in soup(page).select("#trend + table tbody tr")]
     assert weeks[:3] == [["5", "5", "3", "1"], ["1", "1", "0", "1"], ["0"] * 4]
     assert "forum failing The page no longer parses." in words(page)
+
+
+def test_a_thread_that_the_agents_rejected_can_later_be_filtered_out(site, database):
+    store_curated(
+        database, [1, 2], findings=[Finding(reason="contradicted", detail="Made up.", rejects=True)]
+    )
+    database.call(take_out, 1, "duplicate")
+    shown = words(site.client("viewer").get("/"))
+    assert re.search(r"2 threads Filtered out [^(]+\(1\) 1 Rejected Contradicted by evidence \(1\) 1", shown)
 
 
 def test_pages_follow_the_settings_file_and_outlast_a_wrong_one(site, configure, home):
