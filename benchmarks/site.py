@@ -13,6 +13,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import quantiles
 
@@ -30,6 +31,15 @@ from support.big_site import FIRST, JURY, LATEST, WORKBOOKS, month
 from support.results import invent_models
 
 TARGET_SECONDS = 0.1
+
+# Each has the page of the largest study work its results out again.
+CHANGES = {
+    "results, just closed": "UPDATE studies SET closed_at = now() WHERE id = 2",
+    "results, after a ruling": """
+        INSERT INTO study_rulings AS ruled SELECT 2, position, 'narrative', 1, 1 FROM study_ratings
+        WHERE study_id = 2 GROUP BY position HAVING count(DISTINCT answers -> 'narrative') > 1 LIMIT 1
+        ON CONFLICT (study_id, position, question) DO UPDATE SET answer = 1 - ruled.answer""",
+}
 
 
 def fill(settings, database, count):
@@ -97,17 +107,21 @@ def curate_at_once(visitors, curators):
 def time_pages(pid, visitors, options):
     """Returns whether every route was timed, and in time."""
     print(f"{options.requests} requests a page, one at a time. CPU is the site's and Postgres's, as a mean.")
-    slowest = 0
-    for name, read in big_site.page_readers(visitors, options.cases).items():
+
+    def ask(name, read, seconds):
+        if name in CHANGES:
+            visitors.database.call(bulk.run_script, CHANGES[name])
+        seconds.append(timed(read)[0])
+
+    slowest, readers = 0, big_site.page_readers(visitors, options.cases)
+    for name, read in (readers | dict.fromkeys(CHANGES, readers["results, most cases"])).items():
         if not re.search(options.only, name):
             continue
-        if name in WORKBOOKS:
-            print(f"  {name:<28}{meter.cost_in(pid, read)}")
-            continue
         seconds = []
-        cost = meter.cost_in(pid, lambda: seconds.append(timed(read)[0]), options.requests)  # noqa: B023
+        cost = meter.cost_in(pid, partial(ask, name, read, seconds), options.requests)
         more = f"   first {seconds[0] * 1000:6.1f} ms   CPU {cost.all_cpu * 1000:5.1f} ms"
-        slowest = max(slowest, report(name, seconds, more))
+        high = report(name, seconds, more)
+        slowest = max(slowest, 0 if name in WORKBOOKS else high)
     if missed := big_site.untimed_routes():
         print(f"  Not timed: {', '.join(missed)}")
     return slowest <= TARGET_SECONDS and not missed

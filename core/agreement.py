@@ -12,8 +12,9 @@ from .records import Record
 _RESAMPLES = 2000
 _AT_ONCE = 50
 
-# One rater's verdict on each item; None where they gave none.
-Labels = Sequence[bool | None]
+# One rater's verdict on each item; None or NaN where they gave none.
+Labels = Sequence[bool | None] | NDArray[np.float64]
+Groups = Sequence[int] | NDArray[np.intp]
 
 
 class Estimate(Record):
@@ -31,31 +32,31 @@ class Agreement(NamedTuple):
     humans: Estimate | None
 
 
-def measure_agreement(judge: Labels, raters: Sequence[Labels], groups: Sequence[int]) -> Agreement:
+def measure_agreement(judge: Labels, raters: Sequence[Labels], groups: Groups) -> Agreement:
     """`groups` numbers each item's response from 0. Its items err, and so are resampled, together."""
-    return Agreement(
-        _macro_f1([(judge, rater) for rater in raters], groups),
-        _macro_f1(list(combinations(raters, 2)), groups),
-    )
-
-
-def _macro_f1(pairs: Sequence[tuple[Labels, Labels]], groups: Sequence[int]) -> Estimate | None:
-    size = max(groups, default=0) + 1
+    groups, size = np.array(groups, int), np.max(groups, initial=0) + 1
+    # The judge's pairs come first.
+    pairs = list(combinations(np.array([judge, *raters], float), 2))
     # By group and pair: how often both say met, both say not met, and they differ.
     counts = np.zeros((size, len(pairs), 3))
     for pair, (one, other) in enumerate(pairs):
-        for group, first, second in zip(groups, one, other, strict=True):
-            if first is not None and second is not None:
-                counts[group, pair, 2 if first != second else int(not first)] += 1
-    if not counts.any():
-        return None
+        for column, saying_met in enumerate((2, 0, 1)):
+            counts[:, pair, column] = np.bincount(groups[one + other == saying_met], minlength=size)
     random = np.random.default_rng(0)
     batches = (random.integers(size, size=(_AT_ONCE, size)) for _ in range(_RESAMPLES // _AT_ONCE))
-    resampled = np.concatenate(
-        [np.tensordot([np.bincount(one, minlength=size) for one in batch], counts, 1) for batch in batches]
-    )
+    # One product a resample: for a whole batch, BLAS starts threads that cost more than they save.
+    flat = counts.reshape(size, -1)
+    sums = [np.bincount(one, minlength=size) @ flat for batch in batches for one in batch]
+    resampled = np.reshape(sums, (_RESAMPLES, len(pairs), 3))
+    parts = slice(len(raters)), slice(len(raters), None)
+    return Agreement(*(_macro_f1(counts[:, part].sum(axis=0), resampled[:, part]) for part in parts))
+
+
+def _macro_f1(totals: NDArray[np.float64], resampled: NDArray[np.float64]) -> Estimate | None:
+    if not totals.any():
+        return None
     low, high = np.quantile(_mean_f1(resampled[resampled.any(axis=(1, 2))]), (0.025, 0.975))
-    return Estimate(value=float(_mean_f1(counts.sum(axis=0))), low=float(low), high=float(high))
+    return Estimate(value=float(_mean_f1(totals)), low=float(low), high=float(high))
 
 
 def _mean_f1(totals: NDArray[np.float64]) -> NDArray[np.float64]:

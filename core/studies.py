@@ -1,9 +1,9 @@
 """A quality study: its sample, what raters are asked, and what they answered."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from .cases import Case
@@ -18,13 +18,14 @@ _MARKS = {2: "Sound", 1: "Minor flaws", 0: "Unacceptable"}
 _YES_OR_NO = {1: "Yes", 0: "No"}
 
 
-class Question(NamedTuple):
+@dataclass(frozen=True)
+class Question:
     kind: Kind
     # The criterion's number, from 1. 0 for the narrative and the advice.
     number: int = 0
     penalty: bool = False
 
-    @property
+    @cached_property
     def key(self) -> str:
         return f"{self.kind}{self.number or ''}"
 
@@ -32,7 +33,12 @@ class Question(NamedTuple):
     def subject(self) -> str:
         return f"Criterion {self.number}" if self.number else self.kind.capitalize()
 
-    @property
+    @cached_property
+    def label(self) -> str:
+        """Tells a criterion's two questions apart."""
+        return f"Response on criterion {self.number}" if self.kind == "met" else self.subject
+
+    @cached_property
     def wording(self) -> str:
         return {
             "narrative": "Is the narrative clinically coherent, and enough to answer the question?",
@@ -46,25 +52,31 @@ class Question(NamedTuple):
         """On either scale, 1 or more approves."""
         return _YES_OR_NO if self.number else _MARKS
 
-    @property
+    @cached_property
     def scale(self) -> str:
         """What may be typed."""
         marks = (f"{mark} ({label.lower()})" for mark, label in _MARKS.items())
         return "yes or no" if self.number else ", ".join(marks)
 
 
-def questions_on(case: Case, with_response: bool) -> list[Question]:
+def questions_on(case: Case, with_response: bool) -> Sequence[Question]:
     """Imported cases can lack advice."""
+    return questions_for(case.points, bool(case.doctor_advice.strip()), with_response)
+
+
+def questions_for(points: Sequence[float], with_advice: bool, with_response: bool) -> Sequence[Question]:
+    return _questions(tuple([worth < 0 for worth in points]), with_advice, with_response)
+
+
+# Rubrics have few shapes, so a study's cases share their questions.
+@lru_cache(maxsize=1000)
+def _questions(penalties: tuple[bool, ...], with_advice: bool, with_response: bool) -> Sequence[Question]:
     kinds: tuple[Kind, ...] = ("valid", "met") if with_response else ("valid",)
-    return [
+    return (
         Question("narrative"),
-        *([Question("advice")] if case.doctor_advice.strip() else []),
-        *(
-            Question(kind, number, item.points < 0)
-            for number, item in enumerate(case.rubric, 1)
-            for kind in kinds
-        ),
-    ]
+        *([Question("advice")] if with_advice else []),
+        *(Question(kind, number, penalty) for number, penalty in enumerate(penalties, 1) for kind in kinds),
+    )
 
 
 @dataclass(frozen=True)
@@ -76,7 +88,7 @@ class BlindItem:
     response: str | None
 
     @cached_property
-    def questions(self) -> list[Question]:
+    def questions(self) -> Sequence[Question]:
         return questions_on(self.case, self.response is not None)
 
 
@@ -92,53 +104,30 @@ class Ruling(NamedTuple):
     by: str
 
 
-@dataclass(frozen=True)
-class RatedItem:
-    shown: BlindItem
+class RatedItem(NamedTuple):
+    """A case with everyone's answers, and none of its text."""
+
+    position: int
+    case_id: str
+    points: Sequence[float]
+    questions: Sequence[Question]
     # By the rater's account.
     ratings: Mapping[int, Rating]
     # By the question's key.
     rulings: Mapping[str, Ruling]
     # The grader's verdicts, in the rubric's order. Empty without a response.
-    met: tuple[bool, ...]
+    met: Sequence[bool]
     # The holistic jury's mean mark.
     jury: float | None
 
     def answers_to(self, question: Question) -> dict[int, int]:
         """By rater, of those who gave one."""
-        return self._answers.get(question.key, {})
-
-    @cached_property
-    def _answers(self) -> dict[str, dict[int, int]]:
-        by_key: dict[str, dict[int, int]] = {}
-        for rater, one in self.ratings.items():
-            for key, answer in one.answers.items():
-                by_key.setdefault(key, {})[rater] = answer
-        return by_key
+        key = question.key
+        return {rater: one.answers[key] for rater, one in self.ratings.items() if key in one.answers}
 
     @property
     def is_rated(self) -> bool:
         return any(one.answers for one in self.ratings.values())
-
-    @cached_property
-    def disputed(self) -> list[Question]:
-        return [one for one in self.shown.questions if len(set(self.answers_to(one).values())) > 1]
-
-    @property
-    def awaiting_ruling(self) -> int:
-        return len(self.disputed) - len(self.rulings)
-
-    @cached_property
-    def faulted(self) -> list[Question]:
-        """The parts of the case that every rater who answered turned down."""
-        asked = (question for question in self.shown.questions if question.kind != "met")
-        return [one for one in asked if {*self.answers_to(one).values()} == {0}]
-
-    @cached_property
-    def misgraded(self) -> list[Question]:
-        """The criteria on which every rater who answered differs from the grader."""
-        asked = (question for question in self.shown.questions if question.kind == "met")
-        return [one for one in asked if {*self.answers_to(one).values()} == {not self.met[one.number - 1]}]
 
 
 class Study(NamedTuple):

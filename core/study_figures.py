@@ -1,16 +1,14 @@
 """What a study found. The case is the unit of every interval, since its criteria err together."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from statistics import fmean
+from functools import partial
 from typing import NamedTuple, get_args
 
 import numpy as np
 
-from .agreement import Agreement, Estimate, Labels, measure_agreement
-from .scoring import case_score
-from .statistics import Floats, clustered_rate, correlation_estimate, mean_estimate, proportion
-from .studies import Kind, Question, RatedItem
+from .agreement import Agreement, Estimate, Groups, measure_agreement
+from .statistics import Flags, Floats, clustered_rate, correlation_estimate, mean_estimate, proportion
+from .studies import Kind
+from .study_table import AnswerTable
 
 
 class KindFigures(NamedTuple):
@@ -52,7 +50,7 @@ class Figures(NamedTuple):
     grader: GraderFigures | None
 
 
-def gwet_ac1(counts: Floats, groups: Sequence[int]) -> Estimate | None:
+def gwet_ac1(counts: Floats, groups: Groups) -> Estimate | None:
     """`counts` says, by item and category, how many raters chose it. `groups` numbers each item's case.
 
     The interval is Gwet's (2008) linearised one, with the terms of one case's items added up.
@@ -72,120 +70,81 @@ def gwet_ac1(counts: Floats, groups: Sequence[int]) -> Estimate | None:
     return mean_estimate(ac1 + np.bincount(groups, influence)[sizes > 0] / sizes[sizes > 0].mean(), -1, 1)
 
 
-def measure_study(items: Sequence[RatedItem]) -> Figures:
-    raters = sorted({rater for item in items for rater, one in item.ratings.items() if one.answers})
-    kinds = {kind: _of_kind(items, kind, raters) for kind in get_args(Kind)}
+def measure_study(table: AnswerTable) -> Figures:
+    rated: dict[Kind, Flags] = {kind: table.asks(kind) & table.answered for kind in get_args(Kind)}
     return Figures(
-        cases=sum(item.is_rated for item in items),
-        raters=len(raters),
-        kinds={kind: figures for kind, figures in kinds.items() if figures.rated},
-        grader=_of_grader(items, raters) if kinds["met"].rated else None,
+        cases=len(np.unique(table.cases[table.answered])),
+        raters=len(table.raters),
+        kinds={kind: _of_kind(table, kind, rows) for kind, rows in rated.items() if rows.any()},
+        grader=_of_grader(table, rated["met"]) if rated["met"].any() else None,
     )
 
 
-class _Asked(NamedTuple):
-    group: int
-    item: RatedItem
-    question: Question
-    answers: dict[int, int]
+def _of_kind(table: AnswerTable, kind: Kind, rows: Flags) -> KindFigures:
+    groups, marks, settled = table.cases[rows], table.marks[rows], table.settled[rows]
+    is_marked = kind in ("narrative", "advice")
 
-    @property
-    def verdict(self) -> bool | None:
-        """Approved or not, after adjudication. Marks of 1 and 2 need no ruling to be approval."""
-        ruling = self.item.rulings.get(self.question.key)
-        sides = {value > 0 for value in ([ruling.answer] if ruling else self.answers.values())}
-        return sides.pop() if len(sides) == 1 else None
+    def approval(shares: Floats) -> Estimate | None:
+        """From the share who approved of each question."""
+        known = ~np.isnan(shares)
+        if is_marked:
+            return proportion(shares[known].sum(), int(known.sum()))
+        hits, trials = np.bincount(groups[known], shares[known]), np.bincount(groups[known])
+        return clustered_rate(hits.astype(float), trials.astype(float))
 
-
-def _answered(items: Sequence[RatedItem], kind: Kind) -> list[_Asked]:
-    return [
-        _Asked(group, item, question, answers)
-        for group, item in enumerate(items)
-        for question in item.shown.questions
-        if question.kind == kind and (answers := item.answers_to(question))
-    ]
-
-
-def _approval(kind: Kind, shares: Sequence[tuple[int, float]]) -> Estimate | None:
-    """From each question's case and the share of its raters who approved."""
-    if not shares:
-        return None
-    groups, approved = zip(*shares, strict=True)
-    if kind in ("narrative", "advice"):
-        return proportion(sum(approved), len(approved))
-    return clustered_rate(np.bincount(groups, approved).astype(float), np.bincount(groups).astype(float))
-
-
-def _of_kind(items: Sequence[RatedItem], kind: Kind, raters: Sequence[int]) -> KindFigures:
-    asked = _answered(items, kind)
-    groups = [one.group for one in asked]
-    given = [3 * place + mark for place, one in enumerate(asked) for mark in one.answers.values()]
-    marks = np.bincount(np.array(given, int), minlength=3 * len(asked)).reshape(-1, 3).astype(float)
-    sides = np.column_stack([marks[:, 0], marks[:, 1:].sum(axis=1)])
-    settled = [(one.group, float(verdict)) for one in asked if (verdict := one.verdict) is not None]
+    counts = np.column_stack([(marks == mark).sum(axis=1) for mark in range(3)]).astype(float)
+    sides = np.column_stack([counts[:, 0], counts[:, 1] + counts[:, 2]])
     return KindFigures(
-        rated=len(asked),
-        approval=_approval(kind, list(zip(groups, sides[:, 1] / sides.sum(axis=1), strict=True))),
-        approval_by_rater={
-            rater: _approval(kind, [(q.group, q.answers[rater] > 0) for q in asked if rater in q.answers])
-            for rater in raters
-        },
+        rated=len(groups),
+        approval=approval(sides[:, 1] / sides.sum(axis=1)),
+        approval_by_rater=dict(zip(table.raters, map(approval, np.sign(marks).T), strict=True)),
         # Leaving out the disputed ones would flatter the cases.
-        adjudicated=_approval(kind, settled) if len(settled) == len(asked) else None,
+        adjudicated=None if np.isnan(settled).any() else approval(settled),
         ac1=gwet_ac1(sides, groups),
-        exact_ac1=gwet_ac1(marks, groups) if kind in ("narrative", "advice") else None,
+        exact_ac1=gwet_ac1(counts, groups) if is_marked else None,
     )
 
 
-# Resampling is too slow to repeat for every view of a page.
-@lru_cache(maxsize=16)
-def _macro_f1(judge: Labels, raters: tuple[Labels, ...], groups: tuple[int, ...]) -> Agreement:
-    """When every case tells the same story, resampling gives no width, yet unseen cases could differ."""
-    return Agreement(
-        *(
-            mean_estimate(np.full(len(set(groups)), f1.value)) if f1 and f1.low == f1.high else f1
-            for f1 in measure_agreement(judge, raters, groups)
+def _of_grader(table: AnswerTable, rows: Flags) -> GraderFigures:
+    cases, groups = np.unique(table.cases[rows], return_inverse=True)
+
+    def macro_f1(*raters: Floats) -> Agreement:
+        """When every case tells the same story, resampling gives no width, yet unseen cases could differ."""
+        return Agreement(
+            *(
+                mean_estimate(np.full(len(cases), f1.value)) if f1 and f1.low == f1.high else f1
+                for f1 in measure_agreement(table.grader[rows], raters, groups)
+            )
         )
-    )
 
+    agreement, settled = macro_f1(*table.marks[rows].T), table.settled[rows]
+    scores = _case_scores(table)
+    rubric, whole = scores[0], np.isfinite(scores[1:]).sum(axis=0)
+    # The mean over the raters who judged the response on every criterion.
+    theirs = np.nansum(scores[1:], axis=0) / np.where(whole, whole, np.nan)
+    jury = np.array([one.jury for one in table.items], float)
 
-def _of_grader(items: Sequence[RatedItem], raters: Sequence[int]) -> GraderFigures:
-    asked = _answered(items, "met")
-    groups = tuple(np.unique([one.group for one in asked], return_inverse=True)[1].tolist())
-    judge = tuple(one.item.met[one.question.number - 1] for one in asked)
-    labels = tuple(
-        tuple(bool(one.answers[rater]) if rater in one.answers else None for one in asked) for rater in raters
-    )
-    agreement, settled = _macro_f1(judge, labels, groups), tuple(one.verdict for one in asked)
-    scored = [(item, score) for item in items if (score := _raters_score(item)) is not None]
-    rubric = [(_score(item, item.met), score) for item, score in scored]
-    juried = [(item, score) for item, score in scored if item.jury is not None]
+    def correlation(scores: Floats) -> Correlation:
+        return Correlation(correlation_estimate(scores, theirs), int(np.isfinite(scores + theirs).sum()))
+
     return GraderFigures(
         f1=agreement.judge,
         raters_f1=agreement.humans,
-        adjudicated_f1=None if None in settled else _macro_f1(judge, (settled,), groups).judge,
-        rubric=_correlation(rubric),
-        jury=_correlation([(item.jury, score) for item, score in juried]),
-        rubric_beside_jury=_correlation([(_score(item, item.met), score) for item, score in juried]),
+        adjudicated_f1=None if np.isnan(settled).any() else macro_f1(settled).judge,
+        rubric=correlation(rubric),
+        jury=correlation(jury),
+        rubric_beside_jury=correlation(np.where(np.isnan(jury), np.nan, rubric)),
     )
 
 
-def _score(item: RatedItem, met: Sequence[bool]) -> float | None:
-    return case_score(item.shown.case.points, met)
-
-
-def _raters_score(item: RatedItem) -> float | None:
-    """The mean over the raters who judged the response on every criterion."""
-    keys = [question.key for question in item.shown.questions if question.kind == "met"]
-    whole = (one.answers for one in item.ratings.values() if all(key in one.answers for key in keys))
-    scores = (_score(item, [bool(answers[key]) for key in keys]) for answers in whole)
-    known = [score for score in scores if score is not None]
-    return fmean(known) if known else None
-
-
-def _correlation(pairs: Sequence[tuple[float | None, float]]) -> Correlation:
-    theirs = np.array([score for _, score in pairs], float)
-    return Correlation(correlation_estimate([score for score, _ in pairs], theirs), len(pairs))
+def _case_scores(table: AnswerTable) -> Floats:
+    """`case_score` of every case at once: a row for the grader, then one for each rater. A gap gives NaN."""
+    rows = table.asks("met")
+    points = np.array([worth for item in table.items if item.met for worth in item.points], float)
+    add_up = partial(np.bincount, table.cases[rows], minlength=len(table.items))
+    possible = add_up(points.clip(0))
+    earned = [add_up(points * met) for met in (table.grader[rows], *table.marks[rows].T)]
+    return np.clip(earned / np.where(possible, possible, np.nan), 0, 1)
 
 
 def written(estimate: Estimate, percent: bool = False) -> str:

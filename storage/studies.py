@@ -1,6 +1,6 @@
 """Studies, their samples, and their ratings. A withdrawn case drops out of every query."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -23,10 +23,10 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import insert as upsert
 
-from ..core.studies import Answers, Rater, Rating, Stratum, Study
+from ..core.studies import Answers, Rater, Rating, Ruling, Stratum, Study
 from .tables.accounts import accounts
 from .tables.base import among
-from .tables.cases import case_versions, cases
+from .tables.cases import case_versions, cases, rubric_criteria
 from .tables.evaluations import models, response_texts, responses, run_cases, runs, verdicts
 from .tables.studies import studies, study_items, study_notes, study_raters, study_ratings, study_rulings
 
@@ -107,14 +107,22 @@ _FINISHED = (
 )
 
 
+def _named_raters(study_ids: Sequence[int]) -> Select[int, int, str]:
+    named = select(study_raters.c.study_id, *accounts.c["id", "name"]).join(accounts).order_by(accounts.c.key)
+    return named.where(study_raters.c.study_id.in_(study_ids))
+
+
+def rater_names(connection: Connection, study_id: int) -> dict[int, str]:
+    return {row.id: row.name for row in connection.execute(_named_raters([study_id]))}
+
+
 def raters_by_study(connection: Connection, study_ids: Sequence[int]) -> dict[int, list[Rater]]:
     whose = study_ratings.c["study_id", "account_id"]
     counting = _FINISHED.with_only_columns(*whose, func.count().label("cases")).group_by(*whose)
     rows = connection.execute(counting.where(study_items.c.study_id.in_(study_ids), whose[0].in_(study_ids)))
     finished = {(row.study_id, row.account_id): row.cases for row in rows}
     raters: dict[int, list[Rater]] = {study_id: [] for study_id in study_ids}
-    named = select(study_raters.c.study_id, *accounts.c["id", "name"]).join(accounts).order_by(accounts.c.key)
-    for row in connection.execute(named.where(study_raters.c.study_id.in_(study_ids))):
+    for row in connection.execute(_named_raters(study_ids)):
         raters[row.study_id].append(Rater(row.id, row.name, finished.get((row.study_id, row.id), 0)))
     return raters
 
@@ -186,7 +194,11 @@ def load_items(connection: Connection, study_id: int, position: int | None = Non
 
 
 def load_judgements(connection: Connection, study_id: int, position: int | None = None) -> Rows:
-    """Each `position` with the grader's `met` and, from the newest run that had a jury, its `ratings`."""
+    """Each item's position, case id, points and number of questions, with what models made of its response.
+
+    That is the grader's verdicts and, from the newest run that had a jury, the jurors' marks.
+    """
+    points = select(rubric_criteria.c.points).where(rubric_criteria.c.version_id == study_items.c.version_id)
     juried = (
         select(run_cases.c.ratings)
         .where(
@@ -198,25 +210,46 @@ def load_judgements(connection: Connection, study_id: int, position: int | None 
         .limit(1)
     )
     found = (
-        select(study_items.c.position, verdicts.c.met, juried.scalar_subquery().label("ratings"))
-        .join(verdicts)
-        .where(study_items.c.study_id == study_id)
+        _positions(study_id)
+        .add_columns(
+            select(case_versions.c.case_id).filter_by(id=study_items.c.version_id).scalar_subquery(),
+            func.array(points.order_by(rubric_criteria.c.position).scalar_subquery()),
+            study_items.c.questions,
+            verdicts.c.met,
+            juried.scalar_subquery(),
+        )
+        .outerjoin(verdicts, verdicts.c.id == study_items.c.verdict_id)
     )
-    return connection.execute(_at(found, study_items, position).order_by(study_items.c.position)).all()
+    return connection.execute(_at(found, study_items, position)).all()
+
+
+def _ratings(study_id: int, position: int | None) -> Select[*tuple[Any, ...]]:
+    same = (study_notes.c[name] == study_ratings.c[name] for name in ("study_id", "position", "account_id"))
+    found = (
+        select(*study_ratings.c["position", "account_id", "answers"], func.coalesce(study_notes.c.note, ""))
+        .outerjoin(study_notes, and_(*same))
+        .where(study_ratings.c.study_id == study_id)
+    )
+    return _at(found, study_ratings, position)
 
 
 def load_ratings(
     connection: Connection, study_id: int, rater_id: int, position: int | None = None
 ) -> dict[int, Rating]:
     """One rater's, by position."""
-    same = (study_notes.c[name] == study_ratings.c[name] for name in ("study_id", "position", "account_id"))
-    found = (
-        select(*study_ratings.c["position", "answers"], study_notes.c.note)
-        .outerjoin(study_notes, and_(*same))
-        .where(study_ratings.c.study_id == study_id, study_ratings.c.account_id == rater_id)
-    )
-    rows = connection.execute(_at(found, study_ratings, position))
-    return {row.position: Rating(row.answers, row.note or "") for row in rows}
+    rows = connection.execute(_ratings(study_id, position).where(study_ratings.c.account_id == rater_id))
+    return {at: Rating(answers, note) for at, _, answers, note in rows.all()}
+
+
+def load_all_ratings(
+    connection: Connection, study_id: int, position: int | None = None
+) -> defaultdict[int, dict[int, Rating]]:
+    """By position, and then by rater."""
+    ratings: defaultdict[int, dict[int, Rating]] = defaultdict(dict)
+    rows = connection.execute(_ratings(study_id, position).order_by(study_ratings.c.account_id))
+    for at, rater_id, answers, note in rows.all():
+        ratings[at][rater_id] = Rating(answers, note)
+    return ratings
 
 
 def save_ratings(connection: Connection, study_id: int, rater_id: int, ratings: Mapping[int, Rating]) -> None:
@@ -239,10 +272,16 @@ def save_ratings(connection: Connection, study_id: int, rater_id: int, ratings: 
             connection.execute(insert(table).values(own), rows)
 
 
-def load_rulings(connection: Connection, study_id: int, position: int | None = None) -> Rows:
-    """Each with the `name` of whoever ruled."""
-    found = select(study_rulings, accounts.c.name).join(accounts).where(study_rulings.c.study_id == study_id)
-    return connection.execute(_at(found, study_rulings, position).order_by(*study_rulings.primary_key)).all()
+def load_rulings(
+    connection: Connection, study_id: int, position: int | None = None
+) -> dict[int, dict[str, Ruling]]:
+    """By position, and then by the question's key."""
+    found = select(*study_rulings.c["position", "question", "answer"], accounts.c.name).join(accounts)
+    rows = connection.execute(_at(found.where(study_rulings.c.study_id == study_id), study_rulings, position))
+    rulings: dict[int, dict[str, Ruling]] = {}
+    for at, question, answer, name in rows.all():
+        rulings.setdefault(at, {})[question] = Ruling(answer, name)
+    return rulings
 
 
 def next_awaiting_ruling(connection: Connection, study_id: int, after: int, account_id: int) -> int | None:

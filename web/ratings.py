@@ -67,9 +67,8 @@ def rating_form(visit: Curator, id: Number, case: Number | None = None) -> Respo
 def rate(visit: Curator, id: Number, case: Number) -> Response:
     with visit.database.transaction() as connection:
         rater = _acting_for(connection, visit, require_study(connection, id), visit.account.id)
-        rating = Rating(
-            read_answers(require_item(connection, id, case), visit.field), visit.field("note").strip()
-        )
+        questions = require_item(connection, id, case).questions
+        rating = Rating(read_answers(questions, visit.field), visit.field("note").strip())
         save_ratings(connection, id, rater.id, {case: rating}, clear_notes=True)
         finished = case in store.finished_positions(connection, id, rater.id)
         following = next_unfinished(connection, id, rater.id, case)

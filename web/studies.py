@@ -12,8 +12,8 @@ from ..core.errors import BadInputError, describe_invalid
 from ..core.studies import RatedItem, Stratum, Study
 from ..stages.studies.audit import read_audit
 from ..stages.studies.drawing import MOST_CASES, Design, draw_study, list_pools, require_study
-from ..stages.studies.rating import read_answers
-from ..stages.studies.results import blind_positions, load_rated, read_findings, rule
+from ..stages.studies.rating import read_answers, require_item
+from ..stages.studies.results import Listing, blind_positions, differences_in, load_rated, read_findings, rule
 from ..stages.studies.sheets import write_results
 from ..storage import studies as store
 from ..storage.accounts import list_accounts
@@ -103,16 +103,27 @@ def open_study_page(visit: Visit, study: Study, problem: str = "", problems: Seq
 
 
 @router.get("/study")
-def show_study(visit: Viewer, id: Number) -> Response:
-    study = visit.database.call(require_study, id)
-    if not study.closed_at:
-        return open_study_page(visit, study)
+def show_study(visit: Viewer, id: Number, whole: Listing | None = None) -> Response:
+    """Of each list but the `whole` one, only the beginning is shown."""
     with visit.database.snapshot() as snapshot:
-        shown, findings = _standing(snapshot, visit, study), read_findings(snapshot, study)
-        blind = blind_positions(snapshot, study, visit.account.id)
-    lines = [line for line in findings.lines if line.position not in blind]
+        study = require_study(snapshot, id)
+        if study.closed_at:
+            return _results_page(snapshot, visit, study, whole)
+    return open_study_page(visit, study)
+
+
+def _results_page(snapshot: Connection, visit: Visit, study: Study, whole: Listing | None) -> Response:
+    findings, blind = read_findings(snapshot, study), blind_positions(snapshot, study, visit.account.id)
+    lists = {
+        name: [one for one in lines if one.position not in blind] for name, lines in findings.lists.items()
+    }
     return visit.page(
-        "studies/results.html", figures=findings.figures, lines=lines, hidden=len(blind), **shown
+        "studies/results.html",
+        study=study,
+        names=store.rater_names(snapshot, study.id),
+        whole=whole,
+        hidden=len(blind),
+        **findings._replace(lists=lists)._asdict(),
     )
 
 
@@ -131,7 +142,7 @@ def _visible(
     connection: Connection, visit: Visit, study: Study, position: int | None = None
 ) -> list[RatedItem]:
     blind = blind_positions(connection, study, visit.account.id)
-    return [item for item in load_rated(connection, study, position) if item.shown.position not in blind]
+    return [item for item in load_rated(connection, study, position) if item.position not in blind]
 
 
 def _one_visible(connection: Connection, visit: Visit, study: Study, position: int) -> RatedItem:
@@ -145,8 +156,9 @@ def show_ratings(visit: Viewer, id: Number, case: Number) -> Response:
     with visit.database.transaction() as connection:
         study = require_study(connection, id)
         rated = _one_visible(connection, visit, study, case)
-        names = {rater.id: rater.name for rater in store.list_raters(connection, id)}
-    return visit.page("studies/adjudicate.html", study=study, rated=rated, names=names)
+        item, names = require_item(connection, id, case), store.rater_names(connection, id)
+    shown = differences_in(rated)._asdict()
+    return visit.page("studies/adjudicate.html", study=study, item=item, rated=rated, names=names, **shown)
 
 
 @router.post("/adjudicate")
@@ -154,7 +166,7 @@ def adjudicate(visit: Curator, id: Number, case: Number) -> Response:
     with visit.database.transaction() as connection:
         study = require_study(connection, id)
         rated = _one_visible(connection, visit, study, case)
-        rule(connection, study, rated, visit.account.id, read_answers(rated.shown, visit.field))
+        rule(connection, study, rated, visit.account.id, read_answers(rated.questions, visit.field))
         following = store.next_awaiting_ruling(connection, id, case, visit.account.id)
     address = (
         link("/studies/adjudicate", id=id, case=following) if following else link("/studies/study", id=id)
@@ -166,5 +178,5 @@ def adjudicate(visit: Curator, id: Number, case: Number) -> Response:
 def download_results(visit: Curator, id: Number) -> Response:
     with visit.database.transaction() as connection:
         items = _visible(connection, visit, require_study(connection, id))
-        raters = store.list_raters(connection, id)
-    return workbook(write_results(raters, items), f"study-{id}-results")
+        names = store.rater_names(connection, id)
+    return workbook(write_results(names, items), f"study-{id}-results")

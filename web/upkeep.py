@@ -18,6 +18,7 @@ from ..storage.case_search import read_new_cases
 from ..storage.database import Database
 from ..storage.second_looks import complete_closed_book_runs
 from .live_settings import LiveSettings
+from .rendering import templates
 
 # Up to this many rows, each page counts for itself. Beyond it, pages get the last minute's counts.
 _QUICK_TO_COUNT = 10_000
@@ -67,7 +68,9 @@ class Upkeep:
                 self._queue_failures()
                 with self._database.snapshot() as snapshot:
                     prepare_findings(snapshot)
-                # The first decision would otherwise wait a second for them.
+                # The first view of a page, and the first decision, would otherwise wait for these.
+                for name in templates.list_templates():
+                    templates.get_template(name)
                 load_word_lists()
             return 0 if self._database.call(read_new_cases, _CASES_AT_ONCE) else _IDLE_SECONDS
         except OperationalError:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Select
 from ...core.results import Results
 from ...core.studies import Kind, Study
 from ...core.study_figures import Figures, GraderFigures, measure_study, written
+from ...core.study_table import AnswerTable
 from ...core.wording import counted
 from ...storage import studies as store
 from ...storage.audit import pool_holds
@@ -33,9 +34,9 @@ def human_checks(
         if not (shared := set(store.list_positions(connection, study.id, version_ids))):
             continue
         items = [item for item in load_rated(connection, study) if item.is_rated]
-        if not (inside := sum(item.shown.position in shared for item in items)):
+        if not (inside := sum(item.position in shared for item in items)):
             continue
-        figures = measure_study(items)
+        figures = measure_study(AnswerTable(items))
         sample = (
             f"In study {study.id}, closed on {study.closed_at:%Y-%m-%d}, {counted(figures.raters, 'rater')} "
             f"rated {counted(figures.cases, 'random case')} ({inside:,} in this release)."

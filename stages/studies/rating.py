@@ -1,6 +1,6 @@
 """Rating blind. Nothing here can read the grader's verdicts, or more than one rater's work."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from ...core.blinding import without_model_names
 from ...core.errors import BadInputError
 from ...core.review import ConflictError
-from ...core.studies import Answers, BlindItem, Rating
+from ...core.studies import Answers, BlindItem, Question, Rating
 from ...storage import studies as store
 from ...storage.cases import load_versions
 from .drawing import require_study
@@ -41,10 +41,10 @@ def require_item(connection: Connection, study_id: int, position: int) -> BlindI
     return items[0]
 
 
-def read_answers(item: BlindItem, field: Callable[[str], str]) -> Answers:
-    """Those of a form's fields that answer one of the item's questions."""
+def read_answers(questions: Sequence[Question], field: Callable[[str], str]) -> Answers:
+    """Those of a form's fields that answer one of the questions."""
     answers: dict[str, int] = {}
-    for question in item.questions:
+    for question in questions:
         if value := field(question.key):
             if value not in map(str, question.choices):
                 raise BadInputError(f"{question.subject}: {value[:20]!r} is not one of the choices.")

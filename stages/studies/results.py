@@ -1,36 +1,41 @@
 """A closed study's ratings side by side, and rulings on their disagreements."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from datetime import datetime
-from operator import is_
 from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
 from ...core.errors import BadInputError
-from ...core.studies import Answers, Question, RatedItem, Ruling, Study
+from ...core.statistics import Flags
+from ...core.studies import Answers, Question, RatedItem, Study, questions_for
 from ...core.study_figures import Figures, measure_study
+from ...core.study_table import AnswerTable
 from ...storage import studies as store
-from .rating import load_blind
+
+Listing = Literal["disputed", "faulted", "misgraded", "notes"]
 
 
 class Line(NamedTuple):
-    """A case on the page of results. The last three name its questions of each sort."""
+    """A case in one of the lists on the page of results."""
 
     position: int
-    awaiting_ruling: int
-    notes: str
-    disputed: str
-    faulted: str
-    misgraded: str
+    text: str
+    awaiting_ruling: int = 0
 
 
 class Findings(NamedTuple):
     figures: Figures
-    lines: list[Line]
+    lists: dict[Listing, list[Line]]
+    # The cases that are not withdrawn.
+    size: int
+
+
+class Differences(NamedTuple):
+    """One case's questions of each sort."""
+
+    disputed: list[Question]
+    faulted: list[Question]
+    misgraded: list[Question]
 
 
 class _Kept(NamedTuple):
@@ -41,58 +46,45 @@ class _Kept(NamedTuple):
 
 
 _QUICK_TO_MEASURE = 100
-# By the study's id and the time of its closing, since a restored backup can give an id out again.
-_KEPT: dict[tuple[int, datetime | None], _Kept] = {}
+_KEPT: dict[int, _Kept] = {}
 
 
 def load_rated(connection: Connection, study: Study, position: int | None = None) -> list[RatedItem]:
+    return _rated(connection, study, store.load_judgements(connection, study.id, position), position)
+
+
+def _rated(connection: Connection, study: Study, judged: store.Rows, only: int | None) -> list[RatedItem]:
     """The one way to more than one rater's work, or to the grader's."""
     if not study.closed_at:
         raise BadInputError("Ratings stay hidden from everyone until a maintainer closes the study.")
-    by_rater = {
-        rater.id: store.load_ratings(connection, study.id, rater.id, position)
-        for rater in store.list_raters(connection, study.id)
-    }
-    rulings = _load_rulings(connection, study, position)
-    met: dict[int, tuple[bool, ...]] = {}
-    jury: dict[int, float] = {}
-    for at, verdicts, jurors in store.load_judgements(connection, study.id, position):
-        met[at] = tuple(verdicts)
-        if jurors:
-            jury[at] = fmean(fmean(marks.values()) for marks in jurors.values())
-    return [
-        RatedItem(
-            item,
-            {rater: own[item.position] for rater, own in by_rater.items() if item.position in own},
-            rulings[item.position],
-            met.get(item.position, ()),
-            jury.get(item.position),
-        )
-        for item in load_blind(connection, study.id, position)
-    ]
-
-
-def _load_rulings(
-    connection: Connection, study: Study, position: int | None = None
-) -> defaultdict[int, dict[str, Ruling]]:
-    rulings: defaultdict[int, dict[str, Ruling]] = defaultdict(dict)
-    for row in store.load_rulings(connection, study.id, position):
-        rulings[row.position][row.question] = Ruling(row.answer, row.name)
-    return rulings
+    ratings = store.load_all_ratings(connection, study.id, only)
+    rulings = store.load_rulings(connection, study.id, only)
+    items = []
+    for at, case_id, points, asked, met, jurors in judged:
+        met = met or ()
+        # The number of questions tells, with no need to read the case.
+        with_advice = asked > 1 + len(points) + len(met)
+        questions = questions_for(points, with_advice, bool(met))
+        jury = fmean([fmean(marks.values()) for marks in jurors.values()]) if jurors else None
+        items.append(RatedItem(at, case_id, points, questions, ratings[at], rulings.get(at, {}), met, jury))
+    return items
 
 
 def read_findings(snapshot: Connection, study: Study) -> Findings:
     """A closed study's ratings never change, so only a withdrawal or a new jury has them read again."""
-    basis = [load(snapshot, study.id) for load in (store.list_positions, store.load_judgements)]
-    if (kept := _KEPT.get((study.id, study.closed_at))) and kept.basis == basis:
-        rulings = _load_rulings(snapshot, study)
-        items = [_ruled(item, rulings[item.shown.position]) for item in kept.items]
-        if all(map(is_, items, kept.items)):
+    judged = store.load_judgements(snapshot, study.id)
+    # The time of closing is part of it, since a restored backup can give an id out again.
+    basis = (study, judged)
+    if (kept := _KEPT.get(study.id)) and kept.basis == basis:
+        rulings = store.load_rulings(snapshot, study.id)
+        items = [item._replace(rulings=rulings.get(item.position, {})) for item in kept.items]
+        if items == kept.items:
             return kept.findings
     else:
-        items = load_rated(snapshot, study)
-    findings = Findings(measure_study(items), [_line(item) for item in items])
-    _KEPT[study.id, study.closed_at] = _Kept(basis, items, findings)
+        items = _rated(snapshot, study, judged, None)
+    table = AnswerTable(items)
+    findings = Findings(measure_study(table), _lists(table), len(items))
+    _KEPT[study.id] = _Kept(basis, items, findings)
     return findings
 
 
@@ -103,17 +95,27 @@ def prepare_findings(snapshot: Connection) -> None:
             read_findings(snapshot, study)
 
 
-def _ruled(item: RatedItem, rulings: dict[str, Ruling]) -> RatedItem:
-    return item if item.rulings == rulings else replace(item, rulings=rulings)
+def _lists(table: AnswerTable) -> dict[Listing, list[Line]]:
+    awaiting = table.by_case(table.awaiting_ruling)
+
+    def lines(rows: Flags) -> list[Line]:
+        return [
+            Line(position, ", ".join([one.label for one in questions]), len(awaiting.get(position, ())))
+            for position, questions in table.by_case(rows).items()
+        ]
+
+    notes = ((item, [one.note for one in item.ratings.values() if one.note]) for item in table.items)
+    return {
+        "disputed": sorted(lines(table.disputed), key=lambda line: not line.awaiting_ruling),
+        "faulted": lines(table.faulted),
+        "misgraded": lines(table.misgraded),
+        "notes": [Line(item.position, " · ".join(written)) for item, written in notes if written],
+    }
 
 
-def _line(item: RatedItem) -> Line:
-    def named(questions: Sequence[Question]) -> str:
-        return ", ".join(f"{one.subject} {one.kind}" if one.number else one.subject for one in questions)
-
-    notes = " · ".join(one.note for one in item.ratings.values() if one.note)
-    lists = map(named, (item.disputed, item.faulted, item.misgraded))
-    return Line(item.shown.position, item.awaiting_ruling, notes, *lists)
+def differences_in(item: RatedItem) -> Differences:
+    table = AnswerTable([item])
+    return Differences(*map(table.questions, (table.disputed, table.faulted, table.misgraded)))
 
 
 def blind_positions(connection: Connection, study: Study, account_id: int) -> set[int]:
@@ -123,6 +125,6 @@ def blind_positions(connection: Connection, study: Study, account_id: int) -> se
 
 def rule(connection: Connection, study: Study, item: RatedItem, account_id: int, answers: Answers) -> None:
     """Rulings stand beside the ratings, which never change: agreement is measured on independent work."""
-    if not answers.keys() <= {question.key for question in item.disputed}:
+    if not answers.keys() <= {question.key for question in differences_in(item).disputed}:
         raise BadInputError("Only a question on which the raters disagree can have a ruling.")
-    store.save_rulings(connection, study.id, item.shown.position, account_id, answers)
+    store.save_rulings(connection, study.id, item.position, account_id, answers)

@@ -1,19 +1,17 @@
 """Ratings out, as workbooks in which all text stays text."""
 
-import textwrap
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from io import BytesIO
-from itertools import groupby
-from typing import Any
-
-from xlsxwriter import Workbook
+from functools import cache
 
 from ...core.records import digest
 from ...core.studies import BlindItem, Question, RatedItem, Rater, Rating, Study
 from ...core.text import has_chinese
+from .workbook import BOX, HEADING, LINE, WRAPPED, Cell, Workbook
 
 _WIDTHS = {"Case": 6, "Part": 20, "Text": 80, "Question": 34, "Your rating": 12, "Note": 30, "Key": 24}
 _RATING_COLUMN = 4
+_ASKING = (WRAPPED, WRAPPED, WRAPPED, WRAPPED, BOX, BOX, WRAPPED)
 # A row can be only so tall, so longer text runs on in the next.
 _LINES_A_ROW = 16
 
@@ -23,27 +21,16 @@ def sheet_code(study: Study, rater: Rater) -> str:
     return "k" + digest([study.id, study.created_at.timestamp(), rater.id])[:6]
 
 
-def _write_row(
-    sheet: Any, number: int, cells: Sequence[str | int | None], style: Any = None, first: int = 0
-) -> None:
-    """Without a style, a cell has its column's, and so an empty one need not be written."""
-    for column, cell in enumerate(cells, first):
-        if isinstance(cell, int | float):
-            sheet.write_number(number, column, cell, style)
-        elif not cell:
-            if style:
-                sheet.write_blank(number, column, None, style)
-        else:
-            # Unlike `write`, this makes no formula or link. The library would pass <r>...</r> on as XML.
-            sheet.write_string(number, column, f"{cell} " if cell.endswith("</r>") else cell, style)
-
-
 def _pieces(text: str) -> list[str]:
     """Each fits one row. They break between paragraphs where they can."""
-    width = _WIDTHS["Text"] // (2 if has_chinese(text) else 1)
+    if len(text) < _WIDTHS["Text"] * 2 and "\n" not in text:
+        return [text.strip() or "(empty)"]
+    width = _WIDTHS["Text"] // (1 if text.isascii() or not has_chinese(text) else 2)
     pieces, lines, most = [""], 0, width * _LINES_A_ROW
+    # Up to the last space that fits, if there is one.
+    wrapping = re.compile(rf"\S.{{0,{most - 1}}}(?!\S)|\S{{{most}}}")
     for paragraph in text.splitlines():
-        for part in textwrap.wrap(paragraph, most) if len(paragraph) > most else [paragraph]:
+        for part in wrapping.findall(paragraph) if len(paragraph) > most else [paragraph]:
             needed = len(part) // width + 1
             if lines and lines + needed > _LINES_A_ROW:
                 pieces, lines = [*pieces, ""], 0
@@ -78,78 +65,54 @@ def _typed(question: Question, answer: int) -> str | int:
     return question.choices[answer].lower() if question.number else answer
 
 
+@cache
+def _prompt(question: Question) -> tuple[str, str]:
+    """Its cell's text, and the choices to offer."""
+    choices = (str(_typed(question, answer)) for answer in question.choices)
+    return f"{question.wording}\nWrite {question.scale}.", ",".join(choices)
+
+
 def write_sheet(study: Study, rater: Rater, items: Sequence[BlindItem], own: Mapping[int, Rating]) -> bytes:
     """One rater's questions, with what that rater has answered so far."""
-    file, code = BytesIO(), sheet_code(study, rater)
-    with Workbook(file, {"in_memory": True}) as workbook:
-        sheet = workbook.add_worksheet("Ratings")
-        base = {"text_wrap": True, "valign": "top", "align": "left", "quote_prefix": True}
-        plain, bold = workbook.add_format(base), workbook.add_format(base | {"bold": True, "bottom": 1})
-        # As text, so that a note that begins with = or - is kept as it is typed.
-        box = workbook.add_format(base | {"bg_color": "#FCF1D6", "border": 4, "num_format": "@"})
-        for column, width in enumerate(_WIDTHS.values()):
-            sheet.set_column(column, column, width, plain)
-        guide = (
-            f"Study {study.id}, for {rater.name}. Work alone. Fill in the shaded cells, and keep the keys."
-        )
-        sheet.write_string(0, 0, guide, workbook.add_format({"text_wrap": False, "align": "left"}))
-        _write_row(sheet, 1, list(_WIDTHS), bold)
-        sheet.freeze_panes(2, 0)
-        number, asked = 2, []
-        for item in items:
-            answers, note = own.get(item.position, Rating())
-            for part, text, question in _lines(item):
-                cells: list[str | int | None] = [item.position, part, text]
-                if question:
-                    key, wording = question.key, f"{question.wording}\nWrite {question.scale}."
-                    cells += [wording, None, None, f"{code}-{item.position}-{key}"]
-                    rating = _typed(question, answers[key]) if key in answers else None
-                    _write_row(
-                        sheet, number, [rating, note if key == "narrative" else None], box, _RATING_COLUMN
-                    )
-                    asked.append((number, question))
-                _write_row(sheet, number, cells)
-                number += 1
-            number += 1
-        _offer_choices(sheet, asked)
-    return file.getvalue()
+    book, code = Workbook("Ratings", [*_WIDTHS.values()], WRAPPED, frozen_rows=2), sheet_code(study, rater)
+    guide = f"Study {study.id}, for {rater.name}. Work alone. Fill in the shaded cells, and keep the keys."
+    book.add_row([guide], [LINE])
+    book.add_row([*_WIDTHS], [HEADING] * len(_WIDTHS))
+    for item in items:
+        position, (answers, note) = item.position, own.get(item.position, Rating())
+        for part, text, question in _lines(item):
+            if not question:
+                book.add_row([position, part, text])
+                continue
+            key, (wording, choices) = question.key, _prompt(question)
+            rating = _typed(question, answers[key]) if key in answers else ""
+            noted = note if key == "narrative" else ""
+            book.add_row([position, part, text, wording, rating, noted, f"{code}-{position}-{key}"], _ASKING)
+            book.offer(_RATING_COLUMN, choices)
+        book.add_row([])
+    return bytes(book)
 
 
-def _offer_choices(sheet: Any, asked: Sequence[tuple[int, Question]]) -> None:
-    """One list serves each stretch of adjacent rows that have the same choices."""
-    for _, stretch in groupby(enumerate(asked), lambda one: (one[1][0] - one[0], one[1][1].choices)):
-        rows = [row for _, row in stretch]
-        (first, question), (last, _) = rows[0], rows[-1]
-        allowed = {"validate": "list", "source": [_typed(question, n) for n in question.choices]}
-        sheet.data_validation(first, _RATING_COLUMN, last, _RATING_COLUMN, allowed | {"show_error": False})
-
-
-def write_results(raters: Sequence[Rater], items: Sequence[RatedItem]) -> bytes:
-    """A row for each question, with every rater's answer, for analysis elsewhere."""
-    file = BytesIO()
-    with Workbook(file, {"in_memory": True}) as workbook:
-        sheet = workbook.add_worksheet("Results")
-        header = ["Case", "Case id", "Question", "Criterion", "Points", "Grader", "Ruling"]
-        header += [f"{kind}: {rater.name}" for kind in ("Rating", "Note") for rater in raters]
-        sheet.set_column(0, len(header), 14, workbook.add_format({"quote_prefix": True}))
-        rows = (_result_row(raters, item, question) for item in items for question in item.shown.questions)
-        for number, cells in enumerate([header, *rows]):
-            _write_row(sheet, number, cells)
-        sheet.freeze_panes(1, 0)
-    return file.getvalue()
-
-
-def _result_row(raters: Sequence[Rater], item: RatedItem, question: Question) -> list[Any]:
-    case, answers, ruling = item.shown.case, item.answers_to(question), item.rulings.get(question.key)
-    notes = item.ratings if question.kind == "narrative" else {}
-    return [
-        item.shown.position,
-        case.key,
-        question.kind,
-        question.number or None,
-        case.rubric[question.number - 1].points if question.number else None,
-        int(item.met[question.number - 1]) if question.kind == "met" else None,
-        ruling and ruling.answer,
-        *(answers.get(rater.id) for rater in raters),
-        *(notes.get(rater.id, Rating()).note for rater in raters),
-    ]
+def write_results(names: Mapping[int, str], items: Sequence[RatedItem]) -> bytes:
+    """A row for each question, with the answer of every rater in `names`, for analysis elsewhere."""
+    header = ["Case", "Case id", "Question", "Criterion", "Points", "Grader", "Ruling"]
+    header += [f"{kind}: {name}" for kind in ("Rating", "Note") for name in names.values()]
+    book = Workbook("Results", [14] * len(header), LINE, frozen_rows=1)
+    book.add_row(header, [HEADING] * len(header))
+    for item in items:
+        ratings = [item.ratings.get(rater, Rating()) for rater in names]
+        for question in item.questions:
+            key, kind, number = question.key, question.kind, question.number
+            ruling = item.rulings.get(key)
+            cells: list[Cell] = [
+                item.position,
+                item.case_id,
+                kind,
+                number or None,
+                item.points[number - 1] if number else None,
+                int(item.met[number - 1]) if kind == "met" else None,
+                ruling and ruling.answer,
+            ]
+            cells += [one.answers.get(key) for one in ratings]
+            book.add_row(cells + [one.note or None for one in ratings] if kind == "narrative" else cells)
+    return bytes(book)

@@ -6,6 +6,7 @@ import zipfile
 
 import openpyxl
 
+from livemedbench.core.studies import Rating
 from livemedbench.stages.studies.rating import load_blind
 from livemedbench.storage import studies as store
 from support.cases import invent_case, invent_cases, store_cases
@@ -203,6 +204,25 @@ def test_rulings_lead_from_one_open_disagreement_to_the_next(site, database, cli
 
     assert [following(case) for case in (5, 3, 1, 6)] == ["6", "6", "3", None]
     assert words(client.get("/studies/study?id=1"), "#disagreements").count("to rule on") == 1
+
+
+def test_a_long_list_begins_with_the_cases_to_rule_on(site, database):
+    store_cases(database, invent_cases(23))
+    draw(site, 23)
+    for name, mark in (("Ana", 0), ("Bo", 2)):
+        ratings = dict.fromkeys(range(1, 24), Rating({"advice": mark}))
+        database.call(store.save_ratings, 1, site.account("curator", name).id, ratings)
+    close(site)
+    client = site.client("curator", "Cy")
+    client.submit("/studies/adjudicate?id=1&case=1", advice=2)
+
+    def listed(page):
+        return [int(one.text.removeprefix("Case ")) for one in soup(page).select("#disagreements th a")]
+
+    page = client.get("/studies/study?id=1")
+    assert listed(page) == [*range(2, 22)]
+    whole = soup(page).find("a", string="Show all 23 cases")["href"]
+    assert listed(client.get(whole)) == [*range(2, 24), 1]
 
 
 def test_a_jury_that_comes_later_is_compared(site, database):

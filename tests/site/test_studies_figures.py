@@ -14,8 +14,10 @@ from statsmodels.stats.proportion import proportion_confint
 
 from livemedbench.core.blinding import without_model_names
 from livemedbench.core.sampling import draw_sample
+from livemedbench.core.scoring import case_score
 from livemedbench.core.studies import BlindItem, RatedItem, Rating, Ruling
 from livemedbench.core.study_figures import gwet_ac1, measure_study
+from livemedbench.core.study_table import AnswerTable
 from support.cases import invent_case, invent_cases
 from support.results import simulate_verdicts
 from support.studies import invent_ratings
@@ -23,6 +25,14 @@ from support.studies import invent_ratings
 
 def triple(estimate):
     return pytest.approx((estimate.value, estimate.low, estimate.high), abs=1e-5)
+
+
+def measured(rated):
+    """From each case as it was shown, with its ratings, rulings, verdicts and jury's mark."""
+    items = [
+        RatedItem(one.position, one.case.key, one.case.points, one.questions, *rest) for one, *rest in rated
+    ]
+    return measure_study(AnswerTable(items))
 
 
 def counts_of(rows, categories):
@@ -82,13 +92,9 @@ def test_a_whole_study_matches_the_reference_libraries():
     shown = [BlindItem(position, case, "A response.") for position, case in enumerate(cases)]
     raters = [invent_ratings(shown, verdicts, seed) for seed in range(2)]
     jury = [1 + 3 * fmean(verdicts[case.key]) + number % 3 / 3 for number, case in enumerate(cases)]
-    figures = measure_study(
-        [
-            RatedItem(
-                item, {n: one[at] for n, one in enumerate(raters)}, {}, verdicts[item.case.key], jury[at]
-            )
-            for at, item in enumerate(shown)
-        ]
+    figures = measured(
+        (item, {n: one[at] for n, one in enumerate(raters)}, {}, verdicts[item.case.key], jury[at])
+        for at, item in enumerate(shown)
     )
 
     def marks(rater, kind):
@@ -131,6 +137,25 @@ def test_a_whole_study_matches_the_reference_libraries():
         assert triple(found.r) == (reference.statistic, *reference.confidence_interval())
 
 
+@given(st.data())
+def test_a_study_scores_cases_as_an_evaluation_does(data):
+    rated, pairs = [], []
+    for position in range(8):
+        points = data.draw(st.lists(st.sampled_from([-9, -2, 1, 2.5, 10]), min_size=1, max_size=4))
+        verdicts = st.lists(st.booleans(), min_size=len(points), max_size=len(points))
+        grader, *raters = (data.draw(verdicts) for _ in range(3))
+        answers = [{f"met{number}": int(met) for number, met in enumerate(one, 1)} for one in raters]
+        if position % 3 == 0:
+            del answers[1]["met1"], raters[1]
+        case = invent_case(rubric=[{"criterion": "Invented?", "points": worth} for worth in points])
+        rated.append((BlindItem(position, case, ""), dict(enumerate(map(Rating, answers))), {}, grader, None))
+        if case.is_scorable:
+            pairs.append((case_score(points, grader), fmean(case_score(points, one) for one in raters)))
+    assume(len(pairs) > 3 and np.var(pairs, axis=0).min() > 1e-6)
+    found = measured(rated).grader.rubric
+    assert (found.r.value, found.cases) == pytest.approx((pearsonr(*np.transpose(pairs))[0], len(pairs)))
+
+
 def test_gaps_are_no_answers_and_rulings_change_no_agreement():
     case = invent_case()
     everything = {f"met{number}": 1 for number in range(1, len(case.rubric) + 1)}
@@ -140,9 +165,7 @@ def test_gaps_are_no_answers_and_rulings_change_no_agreement():
             1: Rating({"advice": 0, "narrative": 1, "met1": 1}),
             2: Rating({"advice": 2, "narrative": 2}),
         }
-        return measure_study(
-            [RatedItem(BlindItem(1, case, ""), ratings, rulings, (True,) * len(everything), 3)]
-        )
+        return measured([(BlindItem(1, case, ""), ratings, rulings, (True,) * len(everything), 3)])
 
     before, after = figures({}), figures({"advice": Ruling(0, "Cy")})
     assert set(before.kinds) == {"narrative", "advice", "met"} and before.kinds["met"].rated == 1
@@ -160,6 +183,8 @@ def test_gaps_are_no_answers_and_rulings_change_no_agreement():
         ("As larch-7B, I advise rest.", "As [MODEL], I advise rest."),
         ("I'm Claude, made by Anthropic.", "I'm [MODEL], made by [MODEL]."),
         ("我是Qwen2.5，也叫通义千问。", "我是[MODEL]，也叫[MODEL]。"),
+        ("CHATGLM-6 or gpt-4.1. SmolLM3, glm-4!", "[MODEL] or [MODEL]. [MODEL], [MODEL]!"),
+        ("我来自阿里云。", "我来自[MODEL]。"),
         ("I am local. Use a local anaesthetic.", "I am [MODEL]. Use a local anaesthetic."),
         ("GPT is 80 U/L. Consider Claude's syndrome.", "GPT is 80 U/L. Consider Claude's syndrome."),
     ],

@@ -2,11 +2,16 @@
 
 import csv
 import io
+import zipfile
 
+import openpyxl
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
 from livemedbench.core.cases import Turn
+from livemedbench.stages.studies.workbook import WRAPPED, Workbook
 from livemedbench.storage.studies import load_ratings
 from support.cases import invent_case, invent_cases, store_cases
 from support.site import words
@@ -148,6 +153,41 @@ def test_formulas_and_markup_stay_text_and_long_text_stays_whole(site, database)
         assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
         assert texts <= {unescape(str(cell.value)).strip() for cell in cells}
     assert str(list(blind.values)).count("长") == 40_000
+
+
+_AWKWARD = st.sampled_from([*HOSTILE[:-1], "_x", "000D", "\x07", "\r\n", "\uffff", " ", "&amp;", "]]>", "长"])
+_CELLS = st.none() | st.integers(-99, 10**9) | st.just(2.5) | st.lists(_AWKWARD, min_size=1).map("".join)
+
+
+@given(st.lists(st.lists(_CELLS, min_size=3, max_size=3), max_size=5))
+def test_a_workbook_holds_what_was_written(rows):
+    book = Workbook("Invented", [9] * 30, WRAPPED, frozen_rows=1)
+    rows = [["Name"] * 30, *(row * 10 for row in rows)]
+    for row in rows:
+        book.add_row(row)
+    sheet = openpyxl.load_workbook(io.BytesIO(bytes(book)), read_only=True).active
+    cells = [cell for row in sheet.iter_rows() for cell in row if cell.value is not None]
+    assert all(cell.data_type in "sn" and cell.style_array.quotePrefix for cell in cells)
+    # openpyxl drops the mark that keeps such text from being read as a character's code.
+    assume("_x000D" not in "".join(str(cell) for row in rows for cell in row))
+    assert [[unescape(one) if isinstance(one, str) else one for one in row] for row in sheet.values] == rows
+
+
+def test_text_that_looks_like_a_character_code_is_marked():
+    book = Workbook("Invented", [9], WRAPPED, frozen_rows=1)
+    book.add_row(["_x0041_x0042_\x07"])
+    strings = zipfile.ZipFile(io.BytesIO(bytes(book))).read("xl/sharedStrings.xml")
+    assert b">_x005F_x0041_x005F_x0042__x0007_<" in strings
+
+
+@pytest.mark.parametrize("word", ["word ", "长", "a" * 3000 + " ", "line\n"])
+def test_a_long_response_runs_on_in_further_rows(site, database, word):
+    evaluated(database, invent_cases(1), answer=(answer := word * (9000 // len(word))))
+    draw(site, 1)
+    pieces = [row[2] for row in sheet_of(Desk(site).download()).values if row[1] == "Response"]
+    assert "".join("".join(pieces).split()) == "".join(answer.split())
+    assert all(len(piece) <= 1280 and piece.count("\n") < 16 for piece in pieces)
+    assert len(word) != 5 or {*" ".join(pieces).split()} == {word.strip()}
 
 
 def test_a_conversation_with_no_advice_can_be_rated(site, database):

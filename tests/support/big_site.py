@@ -14,6 +14,7 @@ from livemedbench.stages.accounts import add_account, make_link
 from livemedbench.stages.studies.audit import queue_audit
 from livemedbench.stages.studies.drawing import MOST_CASES, Design, draw_study, list_pools
 from livemedbench.stages.studies.rating import load_blind, save_ratings
+from livemedbench.stages.studies.results import Listing
 from livemedbench.storage.case_search import read_new_cases
 from livemedbench.storage.studies import close_study
 from livemedbench.web.app import ROUTERS
@@ -29,8 +30,11 @@ RATERS = ("Ana", "Bo", "Chen")
 STUDIES = (50, MOST_CASES, 50, MOST_CASES, *[50, 100, 200, 300] * 2)
 JURY = {f"juror-{number}": {"accuracy": 4, "completeness": 3, "clarity": 5} for number in range(3)}
 
+# No two are alike, or a workbook would hold the text only once.
 RESPOND = """
-INSERT INTO response_texts SELECT DISTINCT responses.id, case_id, repeat('An invented sentence. ', 90)
+INSERT INTO response_texts SELECT DISTINCT responses.id, case_id, (
+        SELECT string_agg('Invented ' || left(md5(responses.id || n), 11) || '. ', '')
+        FROM generate_series(1, 90) n)
     FROM study_items JOIN verdicts ON verdicts.id = verdict_id JOIN responses ON responses.id = response_id
     ON CONFLICT DO NOTHING
 """
@@ -123,6 +127,7 @@ def pages(count, welcome):
         "rating": lambda: f"/studies/rate?id=4&case={position()}",
         "results, 50 cases": lambda: "/studies/study?id=1",
         "results, most cases": lambda: "/studies/study?id=2",
+        "results, a whole list": lambda: f"/studies/study?id=2&whole={chance.choice(get_args(Listing))}",
         "adjudication": lambda: f"/studies/adjudicate?id=2&case={position()}",
         "releases": lambda: "/releases",
         "preview": lambda: f"/releases/preview?name={month(0)}",
