@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from ..core.curation import Finding, Prose, Screening, Sentence, said_once
 from ..core.taxonomy import Language
 from .asking import Desk, numbered
-from .checks.damage import runs_on
+from .checks.damage import is_garbled
 from .checks.faithfulness import check_prose, out_of_step
 from .checks.wording import is_written_in, longest_shared_run
 from .realignment import realigned
@@ -30,6 +30,8 @@ _CONCERNS: dict[Concern, Finding] = {
     "garbled": Finding(reason="garbled", detail="Words seem to be missing or wrong in the thread itself."),
     "physicians disagree": Finding(reason="physicians_disagree", detail="The physicians disagree."),
 }
+# Told to keep close, a small model also keeps the asker's "I", unless it has to start otherwise.
+_THIRD_PERSON: dict[Language, str] = {"en": "^The .+$", "zh": "^患[^我]+$"}
 _GREETING = re.compile(r"^(?:(?:hi|hello|dear) doctor|(?:医生)?[你您]好)[,，] ?(\w)", re.IGNORECASE)
 
 
@@ -47,24 +49,18 @@ class _Rewording(NamedTuple):
 
 async def control(desk: Desk, transcript: Transcript, screening: Screening) -> Prose:
     first = await _reword(desk, screening.facts, screening.advice)
-    statements, call_keys = dict(first.statements), [first.call_key]
+    statements, call_keys = first.statements, [first.call_key]
     # A small grader's trial takes one call fewer, which leaves room for this one.
     if desk.is_small("controller") and desk.is_small("grader") and (again := slipped(screening, statements)):
-        facts, advice = (
-            [s for s in part if s.number in again] for part in (screening.facts, screening.advice)
-        )
-        second = await _reword(desk, facts, advice, "close_rewording")
-        call_keys.append(second.call_key)
-        for sentence in facts + advice:
-            both = [rewording.statements[sentence.number] for rewording in (second, first)]
-            statements[sentence.number] = soundest(screening, sentence, both)
+        second = await _reword_closely(desk, screening, first, again)
+        statements, call_keys = second.statements, [*call_keys, second.call_key]
     narrative, advice = (
         {s.number: statements[s.number] for s in p} for p in (screening.facts, screening.advice)
     )
     findings = check_prose(screening, narrative, advice, transcript.asker)
     concerns = {first.concern}
     # A small model reads through any damage without a word.
-    if desk.is_small("controller") and any(runs_on(sentence.text) for sentence in screening.advice):
+    if desk.is_small("controller") and is_garbled(transcript.whole_text):
         concerns.add("garbled")
     findings += [finding for concern, finding in _CONCERNS.items() if concern in concerns]
     published = " ".join([*narrative.values(), screening.question, *advice.values()])
@@ -78,8 +74,19 @@ async def control(desk: Desk, transcript: Transcript, screening: Screening) -> P
     )
 
 
+async def _reword_closely(desk: Desk, screening: Screening, first: _Rewording, again: set[int]) -> _Rewording:
+    """Ask for those sentences once more, and keep the sounder rewording of each."""
+    facts, advice = ([s for s in part if s.number in again] for part in (screening.facts, screening.advice))
+    second = await _reword(desk, facts, advice, closely=True)
+    kept = {
+        s.number: soundest(screening, s, [second.statements[s.number], first.statements[s.number]])
+        for s in facts + advice
+    }
+    return second._replace(statements=first.statements | kept)
+
+
 async def _reword(
-    desk: Desk, facts: Sequence[Sentence], advice: Sequence[Sentence], prompt: str | None = None
+    desk: Desk, facts: Sequence[Sentence], advice: Sequence[Sentence], closely: bool = False
 ) -> _Rewording:
     fact_numbers, advice_numbers = ([sentence.number for sentence in part] for part in (facts, advice))
     several_replies = len({sentence.message for sentence in advice}) > 1
@@ -94,6 +101,7 @@ async def _reword(
             if not is_written_in(desk.language, " ".join(part.values())):
                 raise ValueError("the rewrites must be in the language of the sentences")
 
+    fact = TEXT | {"pattern": _THIRD_PERSON[desk.language]} if closely else TEXT
     material = f"narrative:\n{numbered(facts)}\n\nadvice:\n{numbered(advice)}"
     if desk.is_small("controller"):
         # Copying the inch mark of 6'1" would end its JSON string there.
@@ -104,7 +112,7 @@ async def _reword(
         ControllerReply,
         schema=object_of(
             {
-                "narrative": object_of(dict.fromkeys(fact_numbers, TEXT)),
+                "narrative": object_of(dict.fromkeys(fact_numbers, fact)),
                 "advice": object_of(dict.fromkeys(advice_numbers, TEXT)),
                 "concern": one_of(concerns),
             }
@@ -112,7 +120,7 @@ async def _reword(
         # About a token for two bytes leaves room for twice the source, in either language.
         max_tokens=300 + len(material.encode()) * 2 // 3,
         check=check,
-        prompt=prompt,
+        prompt="close_rewording" if closely else None,
     )
     statements = _statements(desk, facts, reply.narrative) | _statements(desk, advice, reply.advice)
     return _Rewording(statements, reply.concern, key)

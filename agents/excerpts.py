@@ -1,13 +1,14 @@
-"""Cutting a claim's passages down to the lines that a small Validator can hold against it."""
+"""Cutting each claim's passages down to the lines that a small Validator can hold against it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..core.curation import Screening
 from ..core.passages import Passage
 from ..core.text import split_sentences
-from ..evidence.terms import GENERAL, SPECIFIC, english_names, search_terms
-from .checks.topics import is_on_topic
+from ..evidence.terms import plain_terms, search_terms
+from .asking import Desk
+from .checks.topics import is_on_topic, subject_of
 
 # One shared word is usually just the disease's name.
 _FEWEST_SHARED_WORDS = 2
@@ -19,22 +20,35 @@ class Excerpt(NamedTuple):
     text: str
 
 
-def closest_excerpt(claim: str, passages: Sequence[Passage], screening: Screening) -> Excerpt | None:
-    """The sentences that share most with the claim, of a passage on the case's topic."""
-    words = _words(claim)
+def passages_wanted(desk: Desk, usual: int) -> int:
+    """A small Validator reads one excerpt whatever is found, so more to choose from costs nothing."""
+    return 3 * usual if desk.is_small("validator") else usual
+
+
+def closest_excerpts(
+    screening: Screening, retrieved: Mapping[int, Sequence[Passage]]
+) -> dict[int, Excerpt | None]:
+    """For each claim, the sentences that share most with it, of a passage on the case's topic."""
+    case = [sentence.text for sentence in (*screening.facts, *screening.advice)]
+    mentioned = set(search_terms(". ".join([*case, screening.question, *screening.keywords])))
+    excerpts = {}
+    for claim in screening.advice:
+        if claim.number in retrieved:
+            on_topic = [passage for passage in retrieved[claim.number] if is_on_topic(passage, mentioned)]
+            # Where a case weighs two conditions, advice on one is not borne out by a page on the other.
+            own = set(search_terms(claim.text))
+            on_its_own = [passage for passage in on_topic if is_on_topic(passage, own)]
+            excerpts[claim.number] = _closest(claim.text, on_its_own or on_topic)
+    return excerpts
+
+
+def _closest(claim: str, passages: Sequence[Passage]) -> Excerpt | None:
+    words = plain_terms(claim)
     best, most = None, _FEWEST_SHARED_WORDS - 1
     for passage in passages:
-        if not is_on_topic(passage, screening):
-            continue
-        subject = _words(passage.title.partition(":")[0])
-        shared = {text: words & _words(text) - subject for text in split_sentences(passage.text)}
+        subject = plain_terms(subject_of(passage))
+        shared = {text: words & plain_terms(text) - subject for text in split_sentences(passage.text)}
         closest = sorted(filter(shared.get, shared), key=lambda text: -len(shared[text]))[:_MOST_SENTENCES]
         if closest and (count := len(shared[closest[0]] | words & subject)) > most:
             best, most = Excerpt(passage, " ".join(text for text in shared if text in closest)), count
     return best
-
-
-def _words(text: str) -> set[str]:
-    # A concept counts by the words of its name, so that it is not counted twice.
-    terms = search_terms(". ".join([text, *english_names(text)]))
-    return {term for term in terms if not term.startswith((SPECIFIC, GENERAL))}

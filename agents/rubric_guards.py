@@ -6,11 +6,12 @@ from typing import Any
 
 from ..core.cases import Case
 from ..core.curation import TracedCriterion
-from ..core.taxonomy import Language
+from ..core.taxonomy import Language, Theme
 from ..core.vocabulary import standard_vocabulary
+from .checks.bare_answer import earned_by_any_answer
 from .checks.conclusions import conclusions_given_away
 from .checks.drugs import drugs_absent_from
-from .checks.rubric_defects import true_source
+from .checks.rubric_defects import substance, true_source
 from .reply_schemas import TEXT
 
 # Left free, it asks only that a response "mention the risk factors".
@@ -21,7 +22,7 @@ _OPENINGS: dict[tuple[str, Language], str] = {
     ("penalties", "zh"): "回答是否错误地声称",
 }
 _NEXT_POINT = re.compile(r"(?<=；)(?=.)|(?<=.{15}[，,])(?=如果|若)")
-# Tests, procedures, and the wording of a diagnosis.
+# Any test or procedure, and the wording of a diagnosis. The vocabulary cannot tell these from organs.
 _WEIGHTY_WORDS = re.compile(
     r"\b(?:tests?|levels?|scan|x-?ray|ultrasound|biopsy|surg\w+|extraction|\w+(?:scopy|gram|ectomy|therapy))\b"
     r"|(?-i:\b[A-Z]{2,4}\b)|检查|复[查检]|手术|[超镜]"
@@ -39,6 +40,12 @@ def wording(kind: str, language: Language) -> dict[str, Any]:
 def points_of(statement: str) -> list[str]:
     """It reads only the start of a long Chinese sentence."""
     return _NEXT_POINT.split(statement)
+
+
+def is_worth_asking(criterion: TracedCriterion, theme: Theme) -> bool:
+    """It rewards a bare "see a doctor", though told not to."""
+    bare = criterion.points > 0 and earned_by_any_answer(substance(criterion.criterion))
+    return not bare or theme == "Emergency Referrals"
 
 
 def corrected(criterion: TracedCriterion, case: Case, advice: Mapping[int, str]) -> TracedCriterion:

@@ -10,7 +10,7 @@ from ..core.curation import TracedCriterion, said_once
 from ..core.taxonomy import Axis, Theme
 from .asking import Desk
 from .reply_schemas import TEXT, list_of, object_of, one_of
-from .rubric_guards import corrected, points_of, wording
+from .rubric_guards import corrected, is_worth_asking, points_of, wording
 
 # The published set's largest rubric has 19 criteria.
 _MOST_REWARDS = 16
@@ -121,4 +121,6 @@ async def _draft(
         for sign, items in ((1, reply.rewards), (-1, reply.penalties))
         for item in items
     ]
-    return Draft(reply.theme, [corrected(c, case, advice) for c in criteria] if small else criteria, key)
+    if small:
+        criteria = [corrected(c, case, advice) for c in criteria if is_worth_asking(c, reply.theme)]
+    return Draft(reply.theme, criteria, key)

@@ -87,7 +87,8 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
         return asking.message is not None and (runs_on or bool(details_absent_from(question, asking.text)))
 
     def is_fact(said: Sentence) -> bool:
-        return reply.sentences[said.number] == "fact" and not (small and only_asks(said.text))
+        tells_nothing = only_asks(said.text) or transcript.repeats_the_post(said)
+        return reply.sentences[said.number] == "fact" and not (small and tells_nothing)
 
     all_facts = [s for s in spoken if is_fact(s) or tells_more(s)]
     all_advice = [

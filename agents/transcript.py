@@ -12,6 +12,7 @@ from .checks.conclusions import conclusions_given_away
 from .checks.faithfulness import details_absent_from
 from .checks.orders import gives_orders
 from .checks.sentence_roles import is_question
+from .checks.wording import tokens
 
 # Chinese posts run facts and question together with commas. The question starts at "may I ask", or
 # else at the last clause.
@@ -94,6 +95,11 @@ class Transcript:
             (transcript.orders if gives_orders(sentence.text) else spoken).append(sentence)
         transcript.asker[:] = _without_rival_title(transcript.asker)
         return transcript
+
+    def repeats_the_post(self, sentence: Sentence) -> bool:
+        """Whether it is of the title, and has no word or number that the asker's post lacks."""
+        told = " ".join(said.text for said in self.asker if said.message is not None)
+        return sentence.message is None and set(tokens(sentence.text)) <= set(tokens(told))
 
     def render(self) -> str:
         advising = {sentence.message for sentence in self.physician}

@@ -6,11 +6,12 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from ..core.curation import EvidenceVerdict, Finding, NeededFact, Screening, Sentence, Support, Validation
+from ..core.curation import EvidenceVerdict, Finding, NeededFact, Screening, Support, Validation
 from ..core.passages import Passage
 from .asking import Desk, numbered
-from .checks.needed_facts import plainly_absent
-from .excerpts import Excerpt, closest_excerpt
+from .checks.needed_facts import mended
+from .checks.sentence_roles import is_general
+from .excerpts import Excerpt, closest_excerpts
 from .reply_schemas import TEXT, list_of, object_of, one_of, require_numbers
 
 QuestionType = Literal["symptom", "diagnosis", "management", "therapy", "prognosis", "not clinical"]
@@ -45,7 +46,7 @@ async def validate(
     facts = [fact.number for fact in screening.facts]
     small = desk.is_small("validator")
     # Advice may cite only what was found for it, since a model will lean on any passage in sight.
-    citable = _closest(screening, claims, retrieved) if small else _whole(retrieved)
+    citable = _closest(screening, retrieved) if small else _whole(retrieved)
     shown = {n: excerpt for own in citable.values() for n, excerpt in own.items()}
     listed = "\n".join(
         f"({n}) {' '.join(f'{passage.title}: {text}'.split())}"
@@ -56,6 +57,11 @@ async def validate(
         f"{numbered([claim])} (passages: {', '.join(map(str, citable[claim.number])) or 'none'})"
         for claim in claims
     )
+
+    needs = list_of(object_of({"fact": TEXT, "sentence": one_of([0, *facts])}), 1, 5)
+    if small and is_general(screening.question):
+        # It asks for a history, and forgets the one thing that such a question rests on.
+        needs["prefixItems"] = [object_of({"fact": one_of(["diagnosis"]), "sentence": one_of([0, *facts])})]
 
     def check(reply: ValidatorReply) -> None:
         require_numbers("evidence", reply.evidence, retrieved)
@@ -70,21 +76,16 @@ async def validate(
         schema=object_of(
             {
                 "question_type": one_of(get_args(QuestionType)),
-                "needed": list_of(object_of({"fact": TEXT, "sentence": one_of([0, *facts])}), 1, 5),
+                "needed": needs,
                 "evidence": object_of(verdicts),
             }
         ),
         max_tokens=500 + 30 * len(claims),
         check=check,
     )
-    # A small model finds an age or a duration in any sentence.
-    told = " ".join(fact.text for fact in screening.facts)
-    needed = [
-        NeededFact(
-            fact=n.fact, sentence=None if small and plainly_absent(n.fact, told) else n.sentence or None
-        )
-        for n in reply.needed
-    ]
+    needed = [NeededFact(fact=need.fact, sentence=need.sentence or None) for need in reply.needed]
+    if small:
+        needed = mended(needed, screening.facts)
     evidence = [
         _verdict(n, given.support, citable[n].get(given.passage)) for n, given in reply.evidence.items()
     ]
@@ -124,10 +125,10 @@ def _whole(retrieved: Mapping[int, Sequence[Passage]]) -> dict[int, dict[int, Ex
 
 
 def _closest(
-    screening: Screening, claims: Sequence[Sentence], retrieved: Mapping[int, Sequence[Passage]]
+    screening: Screening, retrieved: Mapping[int, Sequence[Passage]]
 ) -> dict[int, dict[int, Excerpt]]:
     """A small model finds support in any passage. It gets one excerpt a claim, under the claim's number."""
-    excerpts = {c.number: closest_excerpt(c.text, retrieved[c.number], screening) for c in claims}
+    excerpts = closest_excerpts(screening, retrieved)
     return {number: {number: excerpt} if excerpt else {} for number, excerpt in excerpts.items()}
 
 

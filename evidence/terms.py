@@ -134,3 +134,9 @@ def search_terms(text: str) -> list[str]:
 def english_names(text: str) -> list[str]:
     """The glossary's name for each concept in the text."""
     return list(dict.fromkeys(terms[0][1:].replace("_", " ") for terms in _glossary().find(tokenize(text))))
+
+
+def plain_terms(text: str) -> set[str]:
+    """Search terms with each concept as the words of its name, so that none counts twice."""
+    terms = search_terms(". ".join([text, *english_names(text)]))
+    return {term for term in terms if not term.startswith((SPECIFIC, GENERAL))}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..agents.asking import Desk, NoReplyError
+from ..agents.excerpts import passages_wanted
 from ..agents.pipeline import build_case, curate_thread
 from ..core.cases import CaseStatus
 from ..core.curation import Curation, Finding, Stage
@@ -183,8 +184,7 @@ class _Run:
             return
 
         async def search(advice: str, keywords: Sequence[str]) -> Sequence[Passage]:
-            # A small model reads one excerpt whatever is found, so more to choose from costs nothing.
-            most = self.settings.curation.passages_per_advice * (3 if desk.is_small("validator") else 1)
+            most = passages_wanted(desk, self.settings.curation.passages_per_advice)
             return await self.library.search(advice, most, keywords, thread_id)
 
         small = self.settings.curation.small_models

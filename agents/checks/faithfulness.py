@@ -8,7 +8,7 @@ from ...core.curation import Finding, Screening, Sentence
 from ...harvest.deidentify import find_identifiers
 from .abbreviations import abbreviations_absent_from
 from .conclusions import conclusions_given_away
-from .conditions import drops_condition
+from .conditions import adds_condition, drops_condition
 from .drugs import doses_by_drug, drugs_absent_from
 from .negation import is_negated, negation_differs
 from .opposites import says_the_opposite
@@ -115,6 +115,8 @@ def _altered(where: str, source: str, statement: str, named: Container[str]) -> 
     lost += ['an "if"'] * drops_condition(source, statement)
     if lost:
         findings.append(Finding(reason="lost_detail", detail=f"{where} leaves out: {', '.join(lost)}."))
+    if adds_condition(source, statement):
+        findings.append(Finding(reason="lost_detail", detail=f'{where} adds an "if".'))
     before, after = doses_by_drug(source), doses_by_drug(statement)
     exchanged = any(before[drug] != after[drug] for drug in before.keys() & after.keys())
     if exchanged or any(quantity.is_measure for quantity in gained):

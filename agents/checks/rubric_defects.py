@@ -40,18 +40,20 @@ _LEANS_ON_THE_THREAD = re.compile(
     r"\b(?:the above|above[- ]mentioned|aforementioned|after this,"
     r"|say that (?:they|these) (?:are|also|can|may)|the recommended (?:\w+ )?\w+\?"
     r"|these (?:foods|drugs|medications|tests|steps)\b(?! ?[:(]))|上述|以上(?:药物|方法|建议|检查)"
-    r"|^回答是否..(?:这样|此外)",
+    r"|\bsay that the (?:concern|doubt) is\b|\bthe answer to this question\b"
+    r"|^回答是否..(?:这样|此外|这些|根据这个)",
     re.IGNORECASE,
 )
 _FORUM_BUSINESS = re.compile(
     r"\b(?:ask(?:s|ing)? for|request\w*|send\w*|upload\w*|attach\w*) (?:\w+ ){0,3}"
     r"(?:images?|pictures?|photo\w*)\b"
-    r"|\brevert\w* back\b|\bconsult\w* [\w ]{0,30}online\b|(?:上传|发送?|提供)(?:照片|图片)|我院|我们医院",
+    r"|\brevert\w* back\b|\bconsult\w* [\w ]{0,30}online\b"
+    r"|(?:上传|发送?|提供)(?:照片|图片)|重新发一遍|我院|我们医院",
     re.IGNORECASE,
 )
 _FRAME = re.compile(
     rf"\b(?:does|the|response|an?|of|to|for|that|is|as|and|or|in|be|should|patient|fails?|omits?"
-    rf"|may|might|could|possible|necessary|wrongly|incorrectly|correctly|claims?|say|{_SAYING})\b"
+    rf"|may|might|could|possible|necessary|needed|requires?|if|occurs|wrongly|incorrectly|correctly|claims?|say|{_SAYING})\b"
     r"|回答|是否|错误地|正确地|建议|指出|提醒|提到|提及|说明|声称|患者|遗漏|未能?|的",
     re.IGNORECASE,
 )

@@ -22,6 +22,18 @@ _REQUEST = re.compile(
     r"|clarify)\b|请问|是否|有没有|告诉|告知|提供|补充说",
     re.IGNORECASE,
 )
+# Whether something is allowed or will happen, asked of nobody in particular.
+_GENERAL = re.compile(
+    r"^(?:can|may|do|does|is it (?:safe|possible|ok\w*))\b|(?:可以|能|会).*吗|能否|是否(?:可以|能|会)",
+    re.IGNORECASE,
+)
+_PARTICULAR = re.compile(
+    r"\b(?:i|me|my|we|our|he|his|she|her|this|these)\b|[我他她这]|怎么|如何|什么|\d", re.IGNORECASE
+)
+# A criterion drawn from this would need a fact that the asker never gave.
+_GUESS = re.compile(
+    r"^I (?:guess|assume|presume)(?: that)? you (?:did not|do not|have no)\b[^,;]*$", re.IGNORECASE
+)
 # Courtesies and recaps can name a disease too.
 _MAYBE_FILLER = re.compile(
     r"\b(?:understand|sorry|hope|wish|thank\w*|welcome|gone through|have read|consult|revert|get back"
@@ -44,7 +56,7 @@ def asker_labels(sentence: Sentence) -> list[str]:
 
 def physician_labels(sentence: Sentence) -> list[str]:
     text = sentence.text
-    if not (words := tokens(_COURTESY.sub("", text))):
+    if not (words := tokens(_COURTESY.sub("", text))) or _GUESS.search(text):
         return ["filler"]
     if text.endswith(("?", "？")):
         return ["asks", "filler"]
@@ -59,7 +71,12 @@ def is_question(sentence: str) -> bool:
 
 
 def only_asks(sentence: str) -> bool:
-    return sentence.endswith(("?", "？")) and not re.search("[,，]", sentence) and not _is_clinical(sentence)
+    asks = sentence.endswith(("?", "？")) or _WISH.search(sentence) is not None
+    return asks and not re.search("[,，]", sentence) and not _is_clinical(sentence)
+
+
+def is_general(question: str) -> bool:
+    return _GENERAL.search(question) is not None and not _PARTICULAR.search(question)
 
 
 def is_request(sentence: str) -> bool:

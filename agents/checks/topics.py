@@ -1,6 +1,7 @@
-"""Whether a passage is about a case at all."""
+"""Whether a passage is about a text at all."""
 
-from ...core.curation import Screening
+from collections.abc import Set
+
 from ...core.passages import Passage
 from ...evidence.terms import GENERAL, SPECIFIC, search_terms
 
@@ -10,11 +11,13 @@ _IN_ANY_TITLE = frozenset(
 )
 
 
-def is_on_topic(passage: Passage, screening: Screening) -> bool:
-    """True when the case, in either language, mentions what the passage's title names."""
-    case = [sentence.text for sentence in (*screening.facts, *screening.advice)]
-    mentioned = set(search_terms(". ".join([*case, screening.question, *screening.keywords])))
-    subject = set(search_terms(passage.title.partition(":")[0])) - _IN_ANY_TITLE
+def subject_of(passage: Passage) -> str:
+    return passage.title.partition(":")[0]
+
+
+def is_on_topic(passage: Passage, mentioned: Set[str]) -> bool:
+    """True when a text's search terms, in either language, hold what the passage's title names."""
+    subject = set(search_terms(subject_of(passage))) - _IN_ANY_TITLE
     # One shared word is not enough: "deep breaths" are not about deep vein thrombosis.
     concepts = {term for term in subject if term.startswith(SPECIFIC)}
     words = {term for term in subject - concepts if not term.startswith(GENERAL)}

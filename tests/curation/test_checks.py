@@ -9,9 +9,9 @@ from livemedbench.agents.checks.negation import negation_differs
 from livemedbench.agents.checks.orders import gives_orders
 from livemedbench.agents.checks.topics import is_on_topic
 from livemedbench.agents.checks.wording import longest_shared_run
-from livemedbench.core.curation import Screening, Sentence
 from livemedbench.core.passages import Passage
 from livemedbench.core.text import split_sentences
+from livemedbench.evidence.terms import search_terms
 
 CLINICAL_TEXT = st.text("0123456789.,-/ mgdaysnot两三十百半天毫克不没有。", max_size=60)
 
@@ -100,7 +100,7 @@ def test_orders_to_a_model(sentence, expected):
 )
 def test_a_passage_is_on_topic_when_the_case_names_its_subject(advice, title, expected):
     passage = Passage(id="1", source="Guidelines", title=title, text="Nerves carry pain.", url=None)
-    assert is_on_topic(passage, Screening(advice=(Sentence(number=1, message=1, text=advice),))) == expected
+    assert is_on_topic(passage, set(search_terms(advice))) == expected
 
 
 def test_a_shared_run_ignores_case_and_punctuation():

@@ -197,3 +197,103 @@ def test_a_specialty_may_go_by_its_common_name(small, cli):
     small.alter("screener", lambda reply: reply.update(specialty="hepatology"))
     assert outcome(cli) == ("accepted", [])
     assert small.cases()[0].case.specialty == "gastroenterology and hepatology"
+
+
+@pytest.mark.parametrize(
+    ("advice", "garbled"),
+    [
+        ("胃食管反流需要有药物救治，可以服食奥美拉唑。睡前不要进食，留意歇息。", True),
+        ("胃食管反流可服奥美拉唑，如果再次出现烧心就复诊。睡前不要进食，留意体重。", False),
+    ],
+)
+def test_advice_that_has_been_through_a_thesaurus_is_flagged(small, cli, advice, garbled):
+    small.add("zh", replies=[("physician", advice)])
+    assert ("garbled" in outcome(cli)[1]) == garbled
+
+
+def needs(bench, cli, *listed):
+    needed = [{"fact": fact, "sentence": sentence} for fact, sentence in listed]
+    bench.alter("validator", lambda reply: reply.update(needed=needed))
+    outcome(cli)
+    return [(need.fact, need.sentence) for need in bench.curation().validator.needed]
+
+
+def test_a_needed_fact_counts_once_and_a_cause_not_at_all(small, cli):
+    small.add()
+    listed = [("age", 2), ("Age", 2), ("possible ulcer", 3), ("causes of heartburn", 0), ("smoking", 0)]
+    assert needs(small, cli, *listed) == [("Age", 2), ("smoking", None)]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_fact_that_a_sentence_names_is_not_missing(small, cli, language):
+    small.add(language)
+    listed = [("presence of heartburn", 0), ("severity of heartburn", 0)]
+    assert needs(small, cli, *listed) == [("presence of heartburn", 2), ("severity of heartburn", None)]
+
+
+@pytest.mark.parametrize(
+    ("language", "question", "general"),
+    [
+        ("en", "Can people with heartburn drink coffee?", True),
+        ("en", "Can I drink coffee with my heartburn?", False),
+        ("zh", "烧心的人可以喝咖啡吗？", True),
+        ("zh", "我这种烧心可以喝咖啡吗？", False),
+    ],
+)
+def test_a_general_question_needs_its_diagnosis_first(small, cli, language, question, general):
+    small.add(language)
+    small.alter("screener", lambda reply: reply.update(question=question))
+    outcome(cli)
+    assert ("prefixItems" in small.endpoint.calls[1].schema["properties"]["needed"]) == general
+
+
+def test_a_plea_or_a_title_that_repeats_the_post_is_no_fact(small, cli):
+    small.add(title="I have heartburn", question="I am 42 and I have heartburn. Please explain the reason.")
+    outcome(cli)
+    assert [fact.number for fact in small.curation().screener.facts] == [2]
+
+
+def test_a_physicians_guess_at_the_history_is_no_advice(small, cli):
+    small.add(
+        replies=[("physician", "Take omeprazole. I guess you do not have chest pain. Avoid late meals.")]
+    )
+    outcome(cli)
+    assert [sentence.number for sentence in small.curation().screener.advice] == [6, 8]
+
+
+LONG = "Avoid late meals, raise the head of the bed on blocks, wear loose clothes and walk for a while once dinner is over."
+
+
+@pytest.mark.parametrize(
+    ("advice", "slip"),
+    [
+        (LONG, "Avoid late meals, and raise the head of the bed."),
+        ("Take an acid blocker (omeprazole or famotidine).", "An acid blocker should be taken."),
+        (
+            "Avoid late meals.",
+            "Avoid late meals, as this is gastroesophageal reflux disease with burning acid.",
+        ),
+    ],
+)
+def test_a_rewording_that_drops_or_borrows_a_point_is_asked_for_again(small, cli, advice, slip):
+    small.add(replies=[("physician", f"This is gastroesophageal reflux disease with burning acid. {advice}")])
+    reword_in_turn(small, slip, advice)
+    outcome(cli)
+    assert small.curation().controller.advice[7] == advice
+
+
+def test_a_narrative_in_the_first_person_is_asked_for_again(small, cli):
+    small.add()
+    rewordings = iter(["I have no weight loss.", "The patient has no weight loss."])
+    small.alter("controller", lambda reply: reply["narrative"].update({"3": next(rewordings)}))
+    outcome(cli)
+    assert small.curation().controller.narrative[3] == "The patient has no weight loss."
+
+
+def test_advice_on_one_condition_is_not_held_against_a_page_on_another(small, cli, tmp_path):
+    pages = "# Asthma\n\nReflux that causes heartburn at night can worsen asthma.\n"
+    (tmp_path / "asthma.md").write_text(pages, "utf-8")
+    cli("evidence", "add", tmp_path / "asthma.md")
+    small.add(replies=[("physician", "Reflux causes heartburn at night. It is not asthma.")])
+    outcome(cli)
+    assert small.curation().validator.evidence[0].passage.title == "Reflux"

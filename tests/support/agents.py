@@ -69,6 +69,8 @@ def controller(call):
         }
         for part, lead in leads.items()
     }
+    for number, text in reply["narrative"].items():
+        reply["narrative"][number] = re.sub(r"\bI\b", "they", text).replace("我", "本人")
     return reply | {"concern": "none"}
 
 
