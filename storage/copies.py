@@ -34,6 +34,12 @@ def record_copy(connection: Connection, copy: Copy, case_ids: Sequence[str] = ()
     )
 
 
+def record_again(connection: Connection, copy: Copy, moved: Copy) -> None:
+    """The same files, found in another place."""
+    case_ids = connection.scalar(select(copies.c.case_ids).filter_by(**copy._asdict()))
+    record_copy(connection, moved, case_ids or ())
+
+
 def forget_copy(connection: Connection, copy: Copy) -> None:
     connection.execute(delete(copies).filter_by(**copy.written_here._asdict()))
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
 from ...core.background import repeating
@@ -18,7 +19,7 @@ from ...publish.release.folder import remove_release, remove_unfinished
 from ...publish.release.layout import file_names
 from ...publish.report.folder import remove_text_of
 from ...storage.claims import try_lock_for_transaction
-from ...storage.copies import Copy, copies_holding, list_copies
+from ...storage.copies import Copy, copies_holding, list_copies, record_again
 from ...storage.database import Database
 from ...storage.releases import RELEASE_LOCK
 from ...storage.withdrawn import list_withdrawals, withdrawn_case_ids
@@ -30,7 +31,7 @@ def sweep(home: Path, database: Database, progress: Progress = SILENT) -> bool:
     """Follow withdrawals made on any machine, and say whether all is done. A failure stops no other work."""
     if not (log := database.call(list_withdrawals)):
         return True
-    case_ids, recorded = database.call(withdrawn_case_ids), database.call(list_copies)
+    case_ids, recorded = database.call(withdrawn_case_ids), database.call(find_copies, home)
     reports = {copy.location: copy for copy in recorded if copy.kind == "report"}
     # The disk is asked first, since searching every copy's cases is slow.
     releases = [copy for copy in recorded if copy.kind != "report" and _is_in_data_folder(home, copy)]
@@ -68,6 +69,21 @@ def sweeping(settings: Settings, database: Database) -> AbstractContextManager[N
         return settings.schedule.poll_seconds
 
     return repeating("withdrawals", follow)
+
+
+def find_copies(connection: Connection, home: Path) -> list[Copy]:
+    """All of them, after recording the releases that have come with a data folder from another path."""
+    recorded = list_copies(connection)
+    known = {(copy.location, copy.release, copy.revision) for copy in recorded}
+    for copy in tuple(recorded):
+        place = Path(copy.location).parts[-2:]
+        moved = copy._replace(location=str(home.resolve().joinpath(*place))).written_here
+        is_usual = (copy.kind, *place[:1]) in (("whole", "releases"), ("public", "public"))
+        is_new = (moved.location, moved.release, moved.revision) not in known
+        if is_usual and is_new and _is_in_data_folder(home, moved):
+            record_again(connection, copy, moved)
+            recorded.append(moved)
+    return recorded
 
 
 def is_ours_to_erase(home: Path, copy: Copy) -> bool:

@@ -24,7 +24,7 @@ from ...storage.database import Database
 from ...storage.releases import list_releases, release_lock
 from ...storage.withdrawn import list_withdrawals
 from .cut import cut_release
-from .sweep import erase_copy, is_ours_to_erase, leave_log_beside
+from .sweep import erase_copy, find_copies, is_ours_to_erase, leave_log_beside
 
 
 class Exposure(Record):
@@ -60,6 +60,7 @@ def withdraw(settings: Settings, database: Database, target: str, progress: Prog
         database.call(refresh_statistics)
         case_ids, keys = database.call(store.all_related, withdrawal.case_ids, withdrawal.threads)
         remove_unfinished(settings.home)
+        database.call(find_copies, settings.home)
         copies = database.call(copies_holding, case_ids)
         exposures = tuple(dict.fromkeys(_deal_with(settings.home, copies, case_ids, log, progress)))
         known = database.call(list_releases)
