@@ -1,9 +1,14 @@
-"""`released/` holds what the code of schema 0011 wrote: a dump and a backup of one database of invented
-threads and cases, its release's checksums, and the settings file from `init`. Never write them again."""
+"""`released/` holds what earlier code wrote, from invented threads and cases. Never write it again.
+
+`0011` has a dump and a backup of that schema, its release's checksums, and the settings file from `init`.
+Each version's folder was written by `record_version.py`, and has rows in every table.
+"""
 
 import gzip
 import hashlib
 import json
+import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +30,10 @@ from support.releases import every_row, files_in
 from support.site import PASSWORD, Site, words
 
 RELEASED = Path(__file__).parent / "released"
+OLDEST = RELEASED / "0011"
+VERSIONS = sorted(folder.name for folder in RELEASED.glob("*.*.*"))
+# A restore signs everyone out.
+NOT_RESTORED = ("account_links", "account_sessions")
 # Stops for good just before the upgrade's last step.
 STALLED_UPGRADE = f"""
 import sys
@@ -41,15 +50,19 @@ main(["status"])
 """
 
 
-@pytest.fixture
-def old(database):
-    """The test's database as the released code left it, through a connection that checks nothing."""
+def load_dump(database, folder):
     database.engine.dispose()
     url = database.engine.url.set(drivername="postgresql")
     with psycopg.connect(url.render_as_string(hide_password=False)) as connection:
         connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-        connection.execute(gzip.decompress((RELEASED / "database.sql.gz").read_bytes()))
-    plain = Database(url)
+        connection.execute(gzip.decompress((folder / "database.sql.gz").read_bytes()))
+
+
+@pytest.fixture
+def old(database):
+    """The test's database as the oldest code left it, through a connection that checks nothing."""
+    load_dump(database, OLDEST)
+    plain = Database(database.engine.url)
     yield plain
     plain.engine.dispose()
 
@@ -68,27 +81,33 @@ def revision_of(database):
     return every_row(database)[VERSION_TABLE][0].strip("()")
 
 
-def as_backed_up(database, but=()):
+def as_backed_up(database, folder=OLDEST, but=()):
     """Asserts that each table of the backup holds exactly the backup's rows. Returns how many."""
-    with ZipFile(RELEASED / "backup.zip") as archive, database.transaction() as connection:
+    with ZipFile(folder / "backup.zip") as archive, database.transaction() as connection:
         tables = json.loads(archive.read("livemedbench-backup.json"))["tables"]
         cursor = connection.connection.driver_connection.cursor()
         for name in tables.keys() - set(but):
             columns = ", ".join(f'"{column}"' for column in tables[name]["columns"])
             with cursor.copy(f"COPY {name} ({columns}) TO STDOUT") as rows:
-                assert sorted(map(bytes, rows)) == sorted(archive.read(f"{name}.tsv").splitlines(True)), name
+                stored, saved = sorted(map(bytes, rows)), sorted(archive.read(f"{name}.tsv").splitlines(True))
+            # The backup and a data folder that has moved are recorded as further copies.
+            assert [row for row in stored if name != "copies" or row in saved] == saved, name
     return sum(table["rows"] for table in tables.values())
 
 
 def assert_usable(database, cli, tmp_path):
     cli("release", "cut", "v209901", "--out", tmp_path / "out")
     checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files_in(tmp_path / "out").items()}
-    assert checksums == json.loads((RELEASED / "release.json").read_text())
+    assert checksums == json.loads((OLDEST / "release.json").read_text())
     cases = cli("status", "--json").json["cases"]
     assert (cases["accepted"], cases["flagged"], cases["withdrawn"]) == (4, 1, 1)
     assert len(cli("release", "preview", "v209902", "--json").json["case_ids"]) == 4
     cli("report", "--out", tmp_path / "report")
     assert "pupil" in (tmp_path / "report/index.html").read_text()
+    assert_site_works(database, cli)
+
+
+def assert_site_works(database, cli, *pages):
     copied = text("""
         SELECT bool_and((one.met, one.outcome, one.characters, one.cost)
             IS NOT DISTINCT FROM (verdicts.met, responses.outcome, responses.characters, responses.cost))
@@ -101,12 +120,11 @@ def assert_usable(database, cli, tmp_path):
         client = site.client()
         client.submit("/sign-in", name="Invented maintainer", password=PASSWORD)
         assert "ramipril" in words(client.get("/case?id=case-0")).lower()
+        assert [client.get(page).status_code for page in pages] == [200] * len(pages)
 
 
 def test_a_released_database_and_settings_file_open_whole(old, database, cli, home, tmp_path):
-    (home / "livemedbench.toml").write_bytes(
-        gzip.decompress((RELEASED / "livemedbench.toml.gz").read_bytes())
-    )
+    (home / "livemedbench.toml").write_bytes(gzip.decompress((OLDEST / "livemedbench.toml.gz").read_bytes()))
     assert revision_of(old) == "0011"
     cli("status")
     assert revision_of(old) == known_revisions()[-1]
@@ -115,10 +133,58 @@ def test_a_released_database_and_settings_file_open_whole(old, database, cli, ho
 
 
 def test_a_released_backup_restores_whole(database, cli, tmp_path):
-    cli("db", "restore", RELEASED / "backup.zip")
+    cli("db", "restore", OLDEST / "backup.zip")
     assert revision_of(database) == known_revisions()[-1]
-    assert as_backed_up(database, but=("copies", "account_links", "account_sessions")) > 100
+    assert as_backed_up(database, but=NOT_RESTORED) > 100
     assert_usable(database, cli, tmp_path)
+
+
+def holds(now, then):
+    """Later versions may add fields."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == (pytest.approx(then) if isinstance(then, float) else then)
+
+
+@pytest.mark.parametrize("how", ["in place", "restored"])
+@pytest.mark.parametrize("version", VERSIONS)
+def test_all_that_a_version_stored_opens_whole(version, how, database, cli, home, tmp_path):
+    folder = RELEASED / version
+    shutil.unpack_archive(folder / "home.zip", home)
+    if how == "restored":
+        cli("db", "restore", shutil.copy(folder / "backup.zip", tmp_path))
+    else:
+        load_dump(database, folder)
+    status, printed = cli("status", "--json").json, json.loads((folder / "printed.json").read_bytes())
+    assert revision_of(database) == known_revisions()[-1]
+    assert as_backed_up(database, folder, but=NOT_RESTORED if how == "restored" else ()) > 400
+    for part in ("threads", "cases", "sources", "releases"):
+        assert holds(status[part], printed["status"][part]), part
+    assert holds(cli("release", "list", "--json").json, printed["releases"])
+    cli("report", "--out", tmp_path / "report")
+    board = json.loads((tmp_path / "report/leaderboard.json").read_bytes())
+    assert holds(board["whole"]["rows"], printed["leaderboard"])
+
+    name = printed["releases"][-1]["name"]
+    (whole,), (public,) = home.glob("releases/*"), home.glob("public/*")
+    for stored, command in ((whole, "cut"), (public, "publish")):
+        cli("release", "verify", stored)
+        cli("release", command, name, "--out", tmp_path / command)
+        assert files_in(tmp_path / command) == files_in(stored)
+    assert_site_works(database, cli, "/", "/cases", "/studies/study?id=1", "/models", "/releases")
+
+    # The data folder is not where that version recorded it.
+    corrected = cli("withdraw", "0", "--json").json["corrected"][name]
+    assert [one["name"] for one in cli("release", "verify", whole, "--json").json] == [corrected]
+    assert files_in(public) == {}
+
+
+def test_every_released_version_is_recorded():
+    changelog = (RELEASED.parents[2] / "CHANGELOG.md").read_text("utf-8")
+    _, *released = re.findall(r"(?m)^## (\S+)", changelog)
+    assert released and set(released) <= set(VERSIONS)
 
 
 def test_an_upgrade_that_is_killed_changes_nothing_and_those_who_waited_finish_it(old):
