@@ -14,6 +14,10 @@ Stratum = Literal["", "language", "specialty", "theme", "source", "month"]
 # By the question's key.
 Answers = Mapping[str, int]
 
+VALIDITY = (
+    "A criterion is valid if it is medically right, bears on this case and is fairly weighted. "
+    "One with negative points describes an error."
+)
 _MARKS = {2: "Sound", 1: "Minor flaws", 0: "Unacceptable"}
 _YES_OR_NO = {1: "Yes", 0: "No"}
 
@@ -32,11 +36,6 @@ class Question:
     @property
     def subject(self) -> str:
         return f"Criterion {self.number}" if self.number else self.kind.capitalize()
-
-    @cached_property
-    def label(self) -> str:
-        """Tells a criterion's two questions apart."""
-        return f"Response on criterion {self.number}" if self.kind == "met" else self.subject
 
     @cached_property
     def wording(self) -> str:

@@ -7,6 +7,7 @@ from ..core.review import REJECTIONS
 
 _LABELS = REJECTIONS | {
     "audit": "Random audit",
+    "candidate": "Model under test",
     "contradicted": "Contradicted by evidence",
     "curator_flag": "Flagged by a curator",
     "dangerous_advice": "Possibly unsafe advice",

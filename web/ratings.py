@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from starlette.datastructures import UploadFile
 
 from ..core.errors import BadInputError
-from ..core.studies import Rater, Rating, Study
+from ..core.studies import VALIDITY, Rater, Rating, Study
 from ..stages.studies.drawing import require_study
 from ..stages.studies.rating import (
     LONGEST_NOTE,
@@ -60,6 +60,7 @@ def rating_form(visit: Curator, id: Number, case: Number | None = None) -> Respo
             item=require_item(connection, id, position),
             own=store.load_ratings(connection, id, rater.id, position).get(position, Rating()),
             longest_note=LONGEST_NOTE,
+            validity=VALIDITY,
         )
 
 

@@ -100,7 +100,7 @@ def _lists(table: AnswerTable) -> dict[Listing, list[Line]]:
 
     def lines(rows: Flags) -> list[Line]:
         return [
-            Line(position, ", ".join([one.label for one in questions]), len(awaiting.get(position, ())))
+            Line(position, _named(questions), len(awaiting.get(position, ())))
             for position, questions in table.by_case(rows).items()
         ]
 
@@ -111,6 +111,14 @@ def _lists(table: AnswerTable) -> dict[Listing, list[Line]]:
         "misgraded": lines(table.misgraded),
         "notes": [Line(item.position, " · ".join(written)) for item, written in notes if written],
     }
+
+
+def _named(questions: list[Question]) -> str:
+    names = [one.subject for one in questions if not one.number]
+    for kind, opening in (("valid", "Validity of"), ("met", "Response on")):
+        if numbers := [str(one.number) for one in questions if one.kind == kind]:
+            names.append(f"{opening} {'criteria' if numbers[1:] else 'criterion'} {', '.join(numbers)}")
+    return " · ".join(names)
 
 
 def differences_in(item: RatedItem) -> Differences:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from ...core.records import digest
-from ...core.studies import BlindItem, Question, RatedItem, Rater, Rating, Study
+from ...core.studies import VALIDITY, BlindItem, Question, RatedItem, Rater, Rating, Study
 from ...core.text import has_chinese
 from .workbook import BOX, HEADING, LINE, WRAPPED, Cell, Workbook
 
@@ -39,6 +39,12 @@ def _pieces(text: str) -> list[str]:
     return [piece.strip() for piece in pieces if piece.strip()] or ["(empty)"]
 
 
+def _height(text: str, column: str) -> int:
+    """In lines, on the generous side. A Chinese character has three bytes, and is two wide."""
+    width = (len(text) + len(text.encode())) / 2
+    return int(1.15 * width / _WIDTHS[column]) + 1 + text.count("\n")
+
+
 def _lines(item: BlindItem) -> Iterator[tuple[str, str, Question | None]]:
     """Each row's part, text and question, in the order of reading."""
     case, asked = item.case, {question.key: question for question in item.questions}
@@ -66,28 +72,31 @@ def _typed(question: Question, answer: int) -> str | int:
 
 
 @cache
-def _prompt(question: Question) -> tuple[str, str]:
-    """Its cell's text, and the choices to offer."""
+def _prompt(question: Question) -> tuple[str, int, str]:
+    """Its cell's text and height, and the choices to offer."""
+    wording = f"{question.wording}\nWrite {question.scale}."
     choices = (str(_typed(question, answer)) for answer in question.choices)
-    return f"{question.wording}\nWrite {question.scale}.", ",".join(choices)
+    return wording, _height(wording, "Question"), ",".join(choices)
 
 
 def write_sheet(study: Study, rater: Rater, items: Sequence[BlindItem], own: Mapping[int, Rating]) -> bytes:
     """One rater's questions, with what that rater has answered so far."""
     book, code = Workbook("Ratings", [*_WIDTHS.values()], WRAPPED, frozen_rows=2), sheet_code(study, rater)
     guide = f"Study {study.id}, for {rater.name}. Work alone. Fill in the shaded cells, and keep the keys."
-    book.add_row([guide], [LINE])
+    book.add_row([f"{guide} {VALIDITY}"], [LINE])
     book.add_row([*_WIDTHS], [HEADING] * len(_WIDTHS))
     for item in items:
         position, (answers, note) = item.position, own.get(item.position, Rating())
         for part, text, question in _lines(item):
+            lines = _height(text, "Text")
             if not question:
-                book.add_row([position, part, text])
+                book.add_row([position, part, text], lines=lines)
                 continue
-            key, (wording, choices) = question.key, _prompt(question)
+            key, (wording, least, choices) = question.key, _prompt(question)
             rating = _typed(question, answers[key]) if key in answers else ""
             noted = note if key == "narrative" else ""
-            book.add_row([position, part, text, wording, rating, noted, f"{code}-{position}-{key}"], _ASKING)
+            cells = [position, part, text, wording, rating, noted, f"{code}-{position}-{key}"]
+            book.add_row(cells, _ASKING, max(lines, least))
             book.offer(_RATING_COLUMN, choices)
         book.add_row([])
     return bytes(book)
@@ -98,7 +107,7 @@ def write_results(names: Mapping[int, str], items: Sequence[RatedItem]) -> bytes
     header = ["Case", "Case id", "Question", "Criterion", "Points", "Grader", "Ruling"]
     header += [f"{kind}: {name}" for kind in ("Rating", "Note") for name in names.values()]
     book = Workbook("Results", [14] * len(header), LINE, frozen_rows=1)
-    book.add_row(header, [HEADING] * len(header))
+    book.add_row(header, [HEADING] * len(header), lines=2)
     for item in items:
         ratings = [item.ratings.get(rater, Rating()) for rater in names]
         for question in item.questions:

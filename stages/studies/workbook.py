@@ -52,6 +52,7 @@ _STYLES = f"""<styleSheet {_MAIN}>
 </styleSheet>"""
 # The workbook's parts by kind. The sheet comes first, and so is rId1.
 _PARTS = {"worksheet": "worksheets/sheet1.xml", "styles": "styles.xml", "sharedStrings": "sharedStrings.xml"}
+_LINE_POINTS, _TALLEST_ROW = 16, 409
 _LETTERS = [*ascii_uppercase, *map("".join, product(ascii_uppercase, repeat=2))]
 # XML cannot hold these, or would change them.
 _CODED = [chr(code) for code in (*range(1, 9), *range(11, 32), 0xFFFE, 0xFFFF)]
@@ -83,14 +84,16 @@ class Workbook:
         # The first and last row of each stretch of adjacent cells, by their column and choices.
         self._offered: defaultdict[tuple[int, str], list[list[int]]] = defaultdict(list)
 
-    def add_row(self, cells: Sequence[Cell], styles: Sequence[str] = ()) -> None:
+    def add_row(self, cells: Sequence[Cell], styles: Sequence[str] = (), lines: int = 1) -> None:
+        """The row has room for `lines`, since not every program fits its height to the text."""
         number, endings = str(len(self._rows) + 1), self._endings
         written = [
             f'<c r="{letter}{number}" s="{style}"{endings[cell]}'
             for cell, letter, style in zip(cells, _LETTERS, styles or self._styles, strict=False)
             if cell is not None
         ]
-        self._rows.append(f'<row r="{number}">{"".join(written)}</row>')
+        height = min(lines * _LINE_POINTS, _TALLEST_ROW)
+        self._rows.append(f'<row r="{number}" ht="{height}">{"".join(written)}</row>')
 
     def offer(self, column: int, choices: str) -> None:
         """List these choices, split at commas, in a cell of the last row. Others may still be typed."""
@@ -134,8 +137,8 @@ class Workbook:
             f'<worksheet {_MAIN}><dimension ref="A1:{_LETTERS[len(self._widths) - 1]}{len(self._rows)}"/>'
             f'<sheetViews><sheetView workbookViewId="0"><pane ySplit="{self._frozen}" '
             f'topLeftCell="A{self._frozen + 1}" activePane="bottomLeft" state="frozen"/></sheetView>'
-            f"</sheetViews><cols>{columns}</cols><sheetData>{''.join(self._rows)}</sheetData>{offered}"
-            "</worksheet>"
+            f'</sheetViews><sheetFormatPr defaultRowHeight="15"/><cols>{columns}</cols>'
+            f"<sheetData>{''.join(self._rows)}</sheetData>{offered}</worksheet>"
         )
 
 

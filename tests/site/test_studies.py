@@ -195,7 +195,8 @@ def test_rulings_lead_from_one_open_disagreement_to_the_next(site, database, cli
         for case in range(1, 7):
             marks = {"narrative": 1 if case == 2 else mark, "advice": mark if case == 3 else 1}
             client.submit(f"/studies/rate?id=1&case={case}", **marks, note=f"On case {case}.")
-    assert words(close(site), "#disagreements").count("to rule on") == 5
+    listed = words(close(site), "#disagreements")
+    assert listed.count("to rule on") == 5 and "Narrative · Advice" in listed
     cli("withdraw", database.call(load_blind, 1, 4)[0].case.key)
     assert "On case 4" not in words(client.get("/studies/study?id=1"))
 

@@ -184,7 +184,11 @@ def test_text_that_looks_like_a_character_code_is_marked():
 def test_a_long_response_runs_on_in_further_rows(site, database, word):
     evaluated(database, invent_cases(1), answer=(answer := word * (9000 // len(word))))
     draw(site, 1)
-    pieces = [row[2] for row in sheet_of(Desk(site).download()).values if row[1] == "Response"]
+    sheet = sheet_of(Desk(site).download())
+    cells = [row[2] for row in sheet.iter_rows() if row[1].value == "Response"]
+    pieces = [cell.value for cell in cells]
+    # A full row has 16 lines, of 15 points each.
+    assert 240 <= sheet.row_dimensions[cells[0].row].height <= 409
     assert "".join("".join(pieces).split()) == "".join(answer.split())
     assert all(len(piece) <= 1280 and piece.count("\n") < 16 for piece in pieces)
     assert len(word) != 5 or {*" ".join(pieces).split()} == {word.strip()}
