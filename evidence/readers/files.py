@@ -178,7 +178,8 @@ def _members(path: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes]] | N
 
 def _name_of(entry: zipfile.ZipInfo) -> str:
     """Windows and macOS do not mark their names' encoding, and zipfile then takes it for DOS's."""
-    name = entry.filename if entry.flag_bits & _UTF8_NAME else decode_page(entry.filename.encode("cp437"))
+    marked = entry.flag_bits & _UTF8_NAME
+    name = entry.filename if marked else decode_page(entry.filename.encode("cp437"), western="cp850")
     return name.replace("\\", "/")
 
 

@@ -1,12 +1,15 @@
 """English with a few characters beyond ASCII, which says little about its encoding."""
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from livemedbench.core.errors import BadInputError
 from livemedbench.core.text_files import open_text
 
 PLAIN = "The patient has been taking the tablets for two weeks and would like to know when to stop.\n"
 TYPED = "My father’s doctor said that it’s “nothing serious”, but he doesn’t sleep and I’m worried.\n"
+REFUSAL = r"a\.txt cannot be told.*Mac Roman.*GBK.*Save it as UTF-8"
 
 
 @pytest.fixture
@@ -20,7 +23,7 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("lines", [0, 3000])
-@pytest.mark.parametrize("encoding", ["mac_roman", "cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
 def test_curly_quotes_are_read_as_typed(read, encoding, lines):
     text = PLAIN * lines + TYPED + PLAIN * lines
     assert read(text.encode(encoding)) == text
@@ -33,9 +36,11 @@ def test_curly_quotes_are_read_as_typed(read, encoding, lines):
         "Calcium—soy-based drinks are one source of it for those who take no milk.",
         "My fiancé’s Sjögren’s—and her café-au-lait spots—worry me…",
         "Take ½–1 tablet of Tylenol® (£2), 50\xa0µg/m², at 37.5°C ±0.5°, 3×5 cm. “Naïve”? ¿Qué?",
+        "Seen by Óscar Muñoz, Élise Lefèvre, João Conceição, Miloš Jääskeläinen and ANA ORDÓÑEZ. ¡Gracias!",
+        "¹²³I and ¹³¹I uptake,¹² 10³/µL, 5‰, Brand™, 20¢, £m, ¥300, §4, ¶2, “my fiancé…” peau d’orange†‡",
     ],
 )
-def test_windows_text_is_neither_refused_nor_taken_for_a_macs(read, text):
+def test_windows_text_is_read(read, text):
     assert read(text.encode("cp1252")) == text
 
 
@@ -44,13 +49,43 @@ def test_a_few_chinese_words_among_english_are_read(read):
     assert read(text.encode("gbk")) == text
 
 
+@pytest.mark.parametrize(("words", "encoding"), [("高血压", "gbk"), ("高血壓要吃5～7天的藥嗎", "cp950")])
+def test_one_chinese_term_among_english_is_read(read, words, encoding):
+    text = f"{PLAIN * 50}{words}\n{PLAIN * 50}"
+    assert read(text.encode(encoding)) == text
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+def test_valid_utf8_is_always_utf8(read, text):
+    text = f'<meta charset="big5">{text}'
+    assert read(text.encode()) == text
+
+
 @pytest.mark.parametrize(
-    "content", [TYPED.encode("gbk"), TYPED.encode() + TYPED.encode("cp1252")], ids=["GBK", "mixed"]
+    ("encoding", "words"),
+    [
+        *(("gbk", words) for words in ("5–7 days", "it’s", "37°C", "5 ± 2", "≥ 65", "50 μg", "café", "男")),
+        *(("cp950", words) for words in ("5–7 days", "it’s", "37°C", "50 μg", "≧ 65")),
+        *(("mac_roman", words) for words in ("5–7 days", "it’s", "I’m", "37°C", "≥65", "p ≤ 0.05", "“ok”")),
+        *(("mac_roman", words) for words in ("50\xa0mg", "café", "Sjögren", "naïve", "Ménière", "• Rest")),
+    ],
 )
-def test_what_would_be_garbled_is_refused_with_the_cure(read, content):
-    with pytest.raises(BadInputError, match=r"a\.txt cannot be told.*GBK.*Save it as UTF-8"):
-        read(PLAIN.encode() + content)
+@pytest.mark.parametrize("lines", [0, 50])
+def test_what_would_be_misread_is_refused_with_the_cure(read, encoding, words, lines):
+    content = f"{PLAIN * lines}She wrote {words} in the notes.\n{PLAIN * lines}".encode(encoding)
+    with pytest.raises(BadInputError, match=REFUSAL):
+        read(content)
 
 
-def test_a_named_encoding_is_trusted(read):
-    assert read(TYPED.encode("gbk"), "gbk") == TYPED
+@pytest.mark.parametrize("lines", [1, 5000])
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_joined_files_of_two_encodings_are_refused(read, encodings, lines):
+    first, second = encodings
+    with pytest.raises(BadInputError, match=REFUSAL):
+        read((TYPED * lines).encode(first) + TYPED.encode(second))
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "mac-roman"])
+def test_a_named_encoding_is_trusted(read, encoding):
+    assert read(TYPED.encode(encoding), encoding) == TYPED

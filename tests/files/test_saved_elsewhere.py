@@ -76,13 +76,16 @@ def test_the_date_formats_of_chinese_excel(typed):
     assert parse_moment(typed) == datetime(2024, 3, 15, 15, 5, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
-def test_a_zip_with_unmarked_names_keeps_their_titles(tmp_path, encoding):
-    name = "指南\\高血压指南.txt".encode(encoding)
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [("高血压指南", "gbk"), ("高血压指南", "utf-8"), ("高血壓指南", "cp950"), ("Sjögren, Ménière", "cp437")],
+)
+def test_a_zip_with_unmarked_names_keeps_their_titles(tmp_path, title, encoding):
+    name = f"{title}\\{title}.txt".encode(encoding)
     with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
-        archive.writestr("x" * len(name), "患者应当减少食盐的摄入。".encode(encoding))
+        archive.writestr("x" * len(name), "患者应当减少食盐的摄入。".encode("gbk"))
     path.write_bytes(path.read_bytes().replace(b"x" * len(name), name))
-    assert passages(path) == [("高血压指南", "患者应当减少食盐的摄入。")]
+    assert passages(path) == [(title, "患者应当减少食盐的摄入。")]
 
 
 def test_a_stray_nul_in_a_guideline_is_dropped(tmp_path):
