@@ -18,7 +18,7 @@ from .markup import Element, cut_markup, parse_html, text_of
 SOURCE = "Guidelines"
 # What reading a PDF may take: this much, and this much more for each megabyte of the file.
 PDF_MEGABYTES = 400, 3
-PDF_SECONDS = 10, 20
+PDF_SECONDS = 2, 20
 _LONGEST_HEADLINE = 100
 _FRONT_MATTER = re.compile(r"\A---\n(\w+:.*\n(?:.+\n)*?)---\n")
 _BULLET = re.compile(r"^[ \t]*(?:[-*–][ \t]+|[•·●▪][ \t]*|(?=\d{1,2}[.)][ \t]|\d{1,2}、))", re.MULTILINE)

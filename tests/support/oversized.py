@@ -210,6 +210,9 @@ OVERSIZED = {
     "Markdown, 2 GB": Oversized("a.md", endless("# A"), evidence, "over 20 MB"),
     "PDF, a 500 MB stream": Oversized("a.pdf", pdf([WORD, *[b" " * MB] * 500]), evidence, "over 400 MB"),
     "PDF, two million words on a page": Oversized("a.pdf", pdf([WORD * MB] * 2), evidence, "over 400 MB"),
+    "PDF, 20 MB of spaces on each of 2,000 pages": Oversized(
+        "a.pdf", pdf([WORD, b" " * 20 * MB], 2000), evidence, "or 2 s to unpack"
+    ),
     "PDF, a million pages": Oversized("a.pdf", pdf([WORD], MB), evidence, "over 10,000 pages"),
     "Keywords, entity expansion": Oversized("a.xml", text(f"{ENTITIES}<a>&e10;</a>"), keywords, "entit"),
     "Keywords, 2 GB": Oversized("a.txt", endless("Gout"), keywords, "over 50 MB"),
