@@ -36,6 +36,8 @@ def withdraw(
             typer.echo(f"In the rating sheet of {place}")
         elif copy.kind == "hub":
             typer.echo(f"On the Hub: {place}, {copy.release}, revision {copy.revision or 'unconfirmed'}")
+        elif copy.missing:
+            typer.echo(f"{copy.release} is not in {place} here. If it was moved, delete it there.")
         else:
             for name in copy.files:
                 typer.echo(f"{'Erased' if copy.erased else 'Still in'} {place}/{name}")
@@ -45,7 +47,7 @@ def withdraw(
             f"Run `livemedbench status` on {', '.join(machines)}, unless `serve` runs there. "
             "That erases the reports' text, and the releases in the data folder."
         )
-    if any(not copy.erased for copy in done.copies):
+    if any(not (copy.erased or copy.missing) for copy in done.copies):
         tell("Delete the copies above that are not erased, and any copies made of them.")
     if any(copy.kind == "hub" for copy in done.copies):
         tell("The Hub keeps old revisions until they are purged.")

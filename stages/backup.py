@@ -9,7 +9,7 @@ from ..core.settings import Settings
 from ..core.withdrawals import LOG_NAME, extend_log, log_beside, read_log
 from ..storage import backup
 from ..storage.claims import lock_for_transaction
-from ..storage.copies import Copy, record_copy
+from ..storage.copies import Copy, forget_copy, record_copy
 from ..storage.database import Database
 from ..storage.releases import RELEASE_LOCK, list_releases, release_lock
 from ..storage.withdrawals import apply_withdrawal
@@ -58,6 +58,8 @@ def restore(settings: Settings, database: Database, path: Path, progress: Progre
         for withdrawal in since:
             apply_withdrawal(connection, withdrawal)
         has = {release.name for release in list_releases(connection)}
+    if not replacing:
+        database.call(forget_copy, Copy("backup", str(previous)))
     database.call(backup.refresh_statistics)
     lost = tuple(name for name in had if name not in has)
     return Restored(

@@ -116,7 +116,9 @@ def verify_folder(folder: Path) -> list[Manifest]:
         raise BadInputError(f"{folder} is not a folder.")
     manifests = [verify_release(folder, release) for release in releases_in(folder)]
     if not manifests:
-        raise BadInputError(f"{folder} holds no release: it has no manifest_vYYYYMM.json.")
+        below = max(folder.glob("*/manifest_v*.json"), default=None)
+        hint = f" Name a folder in it, such as {below.parent}." if below else ""
+        raise BadInputError(f"{folder} holds no release: it has no manifest_vYYYYMM.json.{hint}")
     cards = [manifest.files[file_names(manifest.release).card] for manifest in manifests]
     if is_card(folder / README) and not any(_is_intact(folder / README, card) for card in cards):
         raise BadInputError(f"{README} in {folder} has changed: it is the card of no release there.")

@@ -16,9 +16,9 @@ from ...core.records import Record
 from ...core.releases import Release, parse_name
 from ...core.settings import Settings
 from ...publish.release.card import Edition
-from ...publish.release.folder import put_in_place, staging_folder
+from ...publish.release.folder import put_in_place, remove_release, staging_folder
 from ...publish.release.layout import file_names
-from ...publish.release.manifest import Manifest, describe_file, verify_release
+from ...publish.release.manifest import Manifest, describe_file, read_manifest, verify_release
 from ...publish.release.writer import write_files
 from ...storage import releases
 from ...storage.copies import Copy, record_copy, was_written
@@ -63,6 +63,7 @@ def cut_release(
                 database.call(releases.record_first_cut, name, first)
                 database.call(_note_timing, release, members, progress)
             place_copy(database, staged, out, manifest, members)
+        remove_corrected(database, out, release, progress)
     path = out / file_names(name).json
     return CutRelease(name=name, cases=release.cases, path=path, sha256=manifest.checksum)
 
@@ -82,6 +83,15 @@ def place_copy(
         raise BadInputError(f"{main} exists and is not this release. Move it, or choose another folder.")
     database.call(record_copy, copy, [member.case_id for member in members])
     put_in_place(staged, out, manifest.release)
+
+
+def remove_corrected(database: Database, out: Path, release: Release, progress: Progress) -> None:
+    """Beside its correction, a release would go on handing out the withdrawn text."""
+    for name in release.lineage[1:]:
+        with suppress(BadInputError):
+            if database.call(was_written, _copy(out, read_manifest(out, name))):
+                remove_release(out, name)
+                progress.note(f"Removed {name} from {out}: it held a withdrawn case.")
 
 
 def _copy(out: Path, manifest: Manifest) -> Copy:

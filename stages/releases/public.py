@@ -20,7 +20,7 @@ from ...storage.copies import Copy, forget_copy, record_copy
 from ...storage.database import Database
 from ...storage.releases import Member, find_release, list_releases, release_lock
 from ...storage.standings import Hold
-from .cut import members_of, place_copy, write_edition
+from .cut import members_of, place_copy, remove_corrected, write_edition
 
 
 class Division(NamedTuple):
@@ -73,7 +73,16 @@ def _public_part(settings: Settings, database: Database, name: str) -> tuple[Rel
     division = database.call(divide, settings, name)
     if not division.public:
         held = f"No case in {name} may be public. Held back: {spell_counts(division.held_back)}."
-        raise BadInputError(" ".join([held, *division.remedies]))
+        rules = settings.releases
+        meanings = {
+            "embargo": f"A case is under embargo for {rules.embargo_days} days (embargo_days in [releases]).",
+            "repeats_thread": f"A case may not repeat over {rules.max_shared_words} words of its thread "
+            "(max_shared_words in [releases]). Reworded on the site, it can join the next release.",
+            "embedded_model_only": "Cases that only `local` has checked need `curate --redo validator` "
+            "with another model, and a new release.",
+        }
+        said = [meanings[reason] for reason in division.held_back if reason in meanings]
+        raise BadInputError(" ".join([held, *division.remedies, *said]))
     return release, division
 
 
@@ -86,6 +95,7 @@ def publish_to_folder(
         with staging_folder(out, "public") as staged:
             manifest = database.call(write_edition, staged, release, public, held_back, progress)
             place_copy(database, staged, out, manifest, public)
+        remove_corrected(database, out, release, progress)
     location = str(out / file_names(name).json)
     return Published(name=name, cases=len(public), held_back=held_back, location=location)
 

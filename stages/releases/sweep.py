@@ -111,9 +111,12 @@ def leave_log_beside(home: Path, backup: Copy, log: Sequence[Withdrawal], progre
         progress.note(f"Copy {home / LOG_NAME} to {log_beside(path)}. That failed here: {error}")
 
 
+def has_files(release: Copy) -> bool:
+    return any(map(os.path.exists, (Path(release.location, name) for name in file_names(release.release))))
+
+
 def _is_in_data_folder(home: Path, release: Copy) -> bool:
-    files = (Path(release.location, name) for name in file_names(release.release))
-    return is_ours_to_erase(home, release) and any(map(os.path.exists, files))
+    return is_ours_to_erase(home, release) and has_files(release)
 
 
 def _catch_up(

@@ -24,7 +24,7 @@ from ...storage.database import Database
 from ...storage.releases import list_releases, release_lock
 from ...storage.withdrawn import list_withdrawals
 from .cut import cut_release
-from .sweep import erase_copy, find_copies, is_ours_to_erase, leave_log_beside
+from .sweep import erase_copy, find_copies, has_files, is_ours_to_erase, leave_log_beside
 
 
 class Exposure(Record):
@@ -40,6 +40,8 @@ class Exposure(Record):
     files: tuple[str, ...] = ()
     # Reports on this machine lose it, and so do releases in its data folder.
     erased: bool = False
+    # It is not where it was written: deleted or moved since.
+    missing: bool = False
 
 
 class Withdrawn(Record):
@@ -122,6 +124,8 @@ def _deal_with(
             if is_here and not exists:
                 continue
         names, is_release = file_names(copy.release), copy.kind in ("whole", "public", "hub")
+        erased = is_here and exists and is_ours_to_erase(home, copy) and not failed
+        is_left = has_files(copy) if copy.kind in ("whole", "public") else exists
         yield Exposure(
             kind=copy.kind,
             location=copy.location,
@@ -129,5 +133,6 @@ def _deal_with(
             release=copy.release or None,
             revision=copy.revision if copy.kind == "hub" and copy.revision else None,
             files=(names.json, names.jsonl, names.parquet, names.healthbench) if is_release else (),
-            erased=is_here and exists and is_ours_to_erase(home, copy) and not failed,
+            erased=erased,
+            missing=is_here and copy.kind not in ("hub", "sheet") and not (erased or is_left),
         )

@@ -76,6 +76,24 @@ def test_each_release_that_held_the_case_gets_a_correction(database, cli, tmp_pa
     assert every_row(database) == before
 
 
+def test_a_correction_takes_the_place_of_its_release_in_any_folder(database, cli, configure, tmp_path):
+    configure('[releases]\nredistributable_imports = ["invented-en", "invented-zh"]')
+    store_cases(database, invent_cases(2))
+    for command in ("cut", "publish"):
+        cli("release", command, "v202606", "--out", tmp_path / command)
+    shutil.copytree(tmp_path / "cut", tmp_path / "not ours")
+    assert cli("withdraw", "invented-0").out.count("Still in") == 8
+    for command in ("cut", "publish"):
+        assert "Removed v202606 " in cli("release", command, "v202606.1", "--out", tmp_path / command).err
+        assert not list(tmp_path.glob(f"{command}/*v202606.[a-z]*"))
+        assert "v202606.1 is intact" in cli("release", "verify", tmp_path / command).out
+    again = cli("withdraw", "invented-0")
+    assert "Still in" not in again.out and "Delete the copies" not in again.err
+    cli("release", "cut", "v202606.1", "--out", tmp_path / "not ours")
+    assert len(cli("release", "verify", tmp_path / "not ours", "--json").json) == 2
+    assert "Name a folder in it" in cli("release", "verify", tmp_path, succeeds=False).err
+
+
 def test_the_planner_keeps_no_sample_of_the_text(database, cli):
     store_cases(database, [invent_case(number, narrative=f"Sampled {number}.") for number in range(5)])
     sampled = text("SELECT count(*) FROM pg_stats WHERE histogram_bounds::text LIKE '%Sampled 0%'")
