@@ -90,6 +90,11 @@ def _print_summary(summary: "CurationSummary", preview: bool) -> None:
     )
     _print_reasons("Flagged", summary.flags)
     _print_reasons("Rejected", summary.rejections)
+    if summary.flags["no_evidence"] > summary.decided / 2:
+        typer.echo(
+            "Most had no evidence. Add some with `evidence fetch` or `evidence add`, "
+            "then run `curate --redo validator --outcome flagged`."
+        )
     if preview:
         typer.echo("This was a preview: no decision was stored. Applying it repeats none of these calls.")
 

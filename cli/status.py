@@ -67,7 +67,9 @@ def _print_jobs(found: "Status") -> None:
 def _print_the_rest(found: "Status") -> None:
     for source in found.sources:
         last = f"{source.last_success_at:%Y-%m-%d %H:%M} UTC" if source.last_success_at else "never"
-        typer.echo(f"Source    {source.source}: last harvested {last}. {source.problem or ''}".rstrip())
+        typer.echo(f"Source    {source.source}: last harvested {last}.")
+        if source.problem:
+            typer.echo(f"{'':12}The try at {source.last_run_at:%Y-%m-%d %H:%M} UTC failed: {source.problem}.")
     pubmed = "on" if found.evidence.pubmed_on else "off"
     typer.echo(f"Evidence  {counted(found.evidence.passages, 'passage')}; PubMed is {pubmed}")
     releases = ", ".join(f"{name} ({counted(cases, 'case')})" for name, cases in found.releases.items())

@@ -70,7 +70,8 @@ def default_agent_model(settings: Settings) -> str:
     if has_endpoint(settings):
         raise BadInputError(
             "An endpoint is configured, but no model is named. "
-            f"Set LIVEMEDBENCH_MODEL to one of its models, or to `{LOCAL}` for the embedded one."
+            "Set LIVEMEDBENCH_MODEL, or `model` in the settings, "
+            f"to one of its models, or to `{LOCAL}` for the embedded one."
         )
     return LOCAL
 

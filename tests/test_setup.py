@@ -45,7 +45,11 @@ def test_the_environment_overrides_the_file(configure, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("modle = 'x'", "modle"),
+        ("modle = 'x'", "There is no modle. Did you mean `model`, at the top"),
+        ("[budget]\nmodel = 'x'", "There is no budget.model. `model` goes at the top of the file"),
+        ("[embedded]\ninput_price = 1", "`input_price` goes under [models.NAME]."),
+        ("[source.heart]\nadapter = 'xenforo'", "Did you mean `sources`, as the table [sources.NAME]?"),
+        ("[budget]\nzzz = 1", "There is no budget.zzz.\n"),
         ("[curation]\nmax_attempts = 0", "curation.max_attempts"),
         ("model =", "line 1"),
     ],

@@ -10,7 +10,7 @@ import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
-from ..errors import BadInputError, describe_invalid
+from ..errors import BadInputError
 from ..limits import check_size
 from .audit import AuditSettings
 from .curation import CurationSettings
@@ -18,6 +18,7 @@ from .embedded import EmbeddedSettings
 from .evaluation import EvaluationSettings
 from .evidence import EvidenceSettings
 from .filters import FilterSettings
+from .mistakes import describe_mistake
 from .models import BudgetSettings, EndpointSettings, ModelSettings
 from .monitoring import AlertSettings, MetricsSettings
 from .operations import PrefectSettings, ScheduleSettings
@@ -105,8 +106,9 @@ def load_settings(home: Path | None = None) -> Settings:
         written["home"] = home
         settings = Settings(**written)
     except ValidationError as error:
+        mistake = describe_mistake(error, Settings)
         raise BadInputError(
-            f"A setting in {file} or in a LIVEMEDBENCH_ variable is wrong. {describe_invalid(error)}"
+            f"A setting in {file} or in a LIVEMEDBENCH_ variable is wrong. {mistake}"
         ) from None
     except SettingsError as error:
         raise BadInputError(f"A LIVEMEDBENCH_ variable is wrong: {error}") from None

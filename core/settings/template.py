@@ -1,7 +1,7 @@
 """The commented settings file, generated from the settings' own definitions."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple, get_origin
 
 import tomlkit
 from pydantic import BaseModel
@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from . import Settings
+from .section import section_of
 
 _HEADER = """\
 # LiveMedBench's settings. A line that starts with "# name =" shows the default; uncomment it to change it.
@@ -36,7 +37,7 @@ def list_settings(section: type[BaseModel] = Settings) -> list[Setting]:
     return [
         Setting(name, " ".join((field.description or "").split()), _default(field), field.is_required())
         for name, field in section.model_fields.items()
-        if not (field.exclude or _section_of(field))
+        if not (field.exclude or section_of(field))
     ]
 
 
@@ -49,7 +50,7 @@ def list_tables() -> list[Table]:
             settings=list_settings(section),
         )
         for name, field in Settings.model_fields.items()
-        if (section := _section_of(field))
+        if (section := section_of(field))
     ]
 
 
@@ -65,11 +66,6 @@ def render_settings(chosen: Mapping[str, Any]) -> str:
         else:
             lines += ["", f"# {summary}", f"[{name}]", *_commented(settings, chosen.get(name, {}))]
     return "\n".join(lines) + "\n"
-
-
-def _section_of(field: FieldInfo) -> type[BaseModel] | None:
-    candidates = (field.annotation, *get_args(field.annotation))
-    return next((c for c in candidates if isinstance(c, type) and issubclass(c, BaseModel)), None)
 
 
 def _default(field: FieldInfo) -> str | None:

@@ -146,4 +146,6 @@ def _thread_findings(samples: list[tuple[ThreadPage, Thread]], site: Site) -> It
         site, "profile labels", "profile", listed([label for post in posts for label in post.profile])
     )
     found = f"{credentials.count('verified')} verified, {credentials.count('self_declared')} self-declared"
+    if badges and "verified" not in credentials:
+        found += "; if a badge above is a physician's, put it in `verified_labels`"
     yield Finding(field="physicians' replies", found=found)

@@ -105,7 +105,9 @@ def chosen_sources(settings: Settings, names: Sequence[str]) -> list[str]:
         name for name, source in settings.sources.items() if source.enabled
     ]
     if not chosen:
-        raise BadInputError(f"No source is enabled in {file}. `livemedbench init` writes four.")
+        cure = "Set enabled = true on one." if settings.sources else "Add a table [sources.NAME]."
+        cure = cure if file.exists() else "`livemedbench init` writes four."
+        raise BadInputError(f"No source is enabled in {file}. {cure}")
     return chosen
 
 

@@ -119,7 +119,10 @@ class ThreadReader:
                 "a physician's badge stands where selector `badge` misses it, so the layout may have changed"
             )
         elif self.new >= _A_PATTERN and self._answered >= _A_PATTERN and not self._verified:
-            notes.append("no reply was a verified physician's: check `verified_labels` and selector `badge`")
+            notes.append(
+                "no reply was a verified physician's: check `verified_labels` and selector `badge`, "
+                "then run `harvest --reparse` to filter these threads again"
+            )
         return problems, notes
 
     async def _visit(self, entry: Entry, dated: Dated, *, may_move: bool = True) -> None:

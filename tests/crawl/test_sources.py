@@ -88,6 +88,15 @@ def test_replies_with_no_badge_at_all_get_a_note(forum, watch, cli, database):
     assert "no reply was a verified physician's" in cli("harvest").err
 
 
+def test_a_wrong_label_is_pointed_out_and_its_threads_are_recovered(forum, watch, cli, database):
+    site = forum("xenforo", 5)
+    watch(site.settings(verified_labels=["Verified Cardiologist"]))
+    assert "`verified_labels`" in doctor_on("xenforo", cli)["fields"]["physicians' replies"]
+    assert "harvest --reparse" in cli("harvest").err
+    watch(site)
+    assert cli("harvest", "--reparse", "--json").json["kept"] == 5
+
+
 def test_one_answer_that_lost_its_text_is_loud(forum, watch, cli, database):
     site = forum("icliniq", 1)
     site.tamper = lambda path, reply: reply._replace(body=reply.body.replace("ansExtCon", "advice"))
