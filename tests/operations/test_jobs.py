@@ -229,7 +229,7 @@ async def test_without_a_contact_nothing_is_harvested_and_all_can_see_why(jobs, 
     assert "until `contact` is set" in cli("status").out
     with Site(jobs.configure(), jobs.database) as site:
         page = words(site.client("viewer").get("/"))
-    assert "harvest skipped Nothing is harvested" in page and "next harvest, at 03:00" in page
+    assert "Harvest skipped Nothing is harvested" in page and "next harvest, at 03:00" in page
     jobs.chosen["contact"] = contact
     assert jobs.due() == ["harvest"]
 
