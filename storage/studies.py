@@ -4,12 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import (
     ColumnElement,
     Connection,
     Row,
     Select,
     Table,
+    Text,
     and_,
     delete,
     exists,
@@ -224,9 +226,11 @@ def load_judgements(connection: Connection, study_id: int, position: int | None 
 
 
 def _ratings(study_id: int, position: int | None) -> Select[*tuple[Any, ...]]:
+    # As text, for a parser that takes a third of the driver's time.
+    answers = study_ratings.c.answers.cast(Text)
     same = (study_notes.c[name] == study_ratings.c[name] for name in ("study_id", "position", "account_id"))
     found = (
-        select(*study_ratings.c["position", "account_id", "answers"], func.coalesce(study_notes.c.note, ""))
+        select(*study_ratings.c["position", "account_id"], answers, func.coalesce(study_notes.c.note, ""))
         .outerjoin(study_notes, and_(*same))
         .where(study_ratings.c.study_id == study_id)
     )
@@ -238,7 +242,7 @@ def load_ratings(
 ) -> dict[int, Rating]:
     """One rater's, by position."""
     rows = connection.execute(_ratings(study_id, position).where(study_ratings.c.account_id == rater_id))
-    return {at: Rating(answers, note) for at, _, answers, note in rows.all()}
+    return {at: Rating(from_json(answers), note) for at, _, answers, note in rows.all()}
 
 
 def load_all_ratings(
@@ -248,7 +252,7 @@ def load_all_ratings(
     ratings: defaultdict[int, dict[int, Rating]] = defaultdict(dict)
     rows = connection.execute(_ratings(study_id, position).order_by(study_ratings.c.account_id))
     for at, rater_id, answers, note in rows.all():
-        ratings[at][rater_id] = Rating(answers, note)
+        ratings[at][rater_id] = Rating(from_json(answers), note)
     return ratings
 
 

@@ -168,12 +168,13 @@ def untimed_routes():
 
 SERVE = """
 import sys
-import time
+from livemedbench.core.interpreter import tune_interpreter
 from livemedbench.core.settings import load_settings
 from livemedbench.storage.database import open_database
 from livemedbench.web.app import create_app
 from livemedbench.web.server import serving
 
+tune_interpreter()  # As every command does, `serve` among them.
 settings = load_settings()
 with open_database(settings) as database, serving(create_app(settings, database), "127.0.0.1", 0) as port:
     print(port, flush=True)
