@@ -10,27 +10,18 @@ import chardet
 
 from .errors import BadInputError
 
-# One Western encoding joins these. Given two, such as Mac Roman too, the library confuses them.
+# What English and Chinese text is saved in. A longer list makes the library mistake one for another.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5"]
+# Excel for Mac writes the second. No site does.
+_WESTERN_FILES = ["cp1252", "mac-roman"]
 _FILE_OPENING_BYTES = 16_000_000
+_FILE_SAMPLE_BYTES = 200_000
 # A page's title and menu are enough, and teasers further down are often cut mid-character.
 _PAGE_SAMPLE_BYTES = 4096
 # All but the ends of a long run, in blocks of an even length, which keeps UTF-16 whole.
-_LONG_ASCII = re.compile(rb"([\0-\x7f]{8})(?:[\0-\x7f]{8}(?=[\0-\x7f]{8}))++")
-_CHINESE_WORD = re.compile("[一-鿿]{2}")
-# Windows-1252 takes nearly any bytes. By line: GBK's and Big5's signs, Chinese, UTF-8, and Mac Roman twice.
-_NOT_ENGLISH = re.compile(
-    r"""[¨ƒ] | \w¡ | ¡(?![A-Za-z][a-z]) | [¤¦¯¸][^\s\d] | [¢£][C-JX\\-`c-j¦-ÿ]  # 5¨C7, 37¡C
-    | (?<![A-Za-z]) ([À-ÖØ-öø-ÿ][¡-ÿ] | [¡-ÿ][À-ÖØ-öø-ÿ]) (?![A-Za-z])  # Í´·ç
-    | [ÂÃÎ][^\0-\x7fÀ-ÿ] | â[^\0-\x7fÀ-ÿ]{2}  # itâ€™s
-    | [a-z\d][À-ÖØ-ÞŽŸŠŒ] | [A-Z][ÉÊÑÕŒŽŸŠ][a-z] | (?<![A-ZÁ-Ú])([ÊÐÑÒÔÕ] | É(?![A-Za-z]))  # itÕs
-    | [A-Za-z][‡ˆ‰‹§‚][a-z] | (Sj|ch|[BJKL])š | a•v | ([²³]|[ (][²³][ ])\d | ¥\s*[A-Za-z]  # Sjšgren, ³65""",
-    re.VERBOSE,
-)
-_UNREADABLE = (
-    "The encoding of {} cannot be told, so it would be misread. It may be Mac Roman, English saved as GBK, "
-    "a mixture, damaged, or not text. Save it as UTF-8 (in Excel, as CSV UTF-8)."
-)
+_LONG_ASCII = re.compile(rb"([\0-\x7f]{40})(?:[\0-\x7f]{40}(?=[\0-\x7f]{40}))++")
+# No English text needs these. They are what is left of a dash, degree sign or space that was misread.
+_NEVER_ENGLISH = re.compile("[¨¡¢ÊÐÒÕŽ›‹˚∞]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -40,7 +31,7 @@ def storable(text: str) -> str:
 
 
 def decode_page(body: bytes, western: str = "cp1252") -> str:
-    return body.decode(_encoding_of(_sample(body, _PAGE_SAMPLE_BYTES), western), "replace")
+    return body.decode(_encoding_of(_sample(body, _PAGE_SAMPLE_BYTES), [western]), "replace")
 
 
 @contextmanager
@@ -57,17 +48,26 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
         with file:
             yield file
     except UnicodeError:
-        raise BadInputError(_UNREADABLE.format(path.name)) from None
+        raise BadInputError(
+            f"{path.name} is damaged, is not text, or has an unusual encoding. Save it as UTF-8."
+        ) from None
 
 
 def _file_encoding(path: Path) -> str:
     with path.open("rb") as file:
-        opening = file.read(_FILE_OPENING_BYTES)
-    encoding = _encoding_of(_sample(opening, chardet.DEFAULT_MAX_BYTES), "cp1252")
-    if not encoding.lower().startswith("utf"):
-        text = _sample(opening, len(opening)).decode(encoding, "ignore")
-        if _NOT_ENGLISH.search(text) if encoding == "Windows-1252" else not _CHINESE_WORD.search(text):
-            raise BadInputError(_UNREADABLE.format(path.name))
+        sample = _sample(file.read(_FILE_OPENING_BYTES), _FILE_SAMPLE_BYTES)
+    encoding = _encoding_of(sample, _WESTERN_FILES)
+    # These two take any bytes, so the library also gives them for English in GBK and for damaged UTF-8.
+    if encoding in ("Windows-1252", "MacRoman"):
+        from ftfy.badness import is_bad
+
+        text = sample.decode(encoding, "ignore")
+        if is_bad(sample.decode("cp1252", "ignore")) or _NEVER_ENGLISH.search(text):
+            raise BadInputError(
+                f"The encoding of {path.name} cannot be told, so its quotes, symbols or accents would be "
+                "misread. It may be English saved as GBK, or a mixture. "
+                "Save it as UTF-8 (in Excel, as CSV UTF-8)."
+            )
     return encoding
 
 
@@ -80,7 +80,11 @@ def _sample(data: bytes, size: int) -> bytes:
     return _LONG_ASCII.sub(rb"\1", data[start : start + size])
 
 
-def _encoding_of(sample: bytes, western: str) -> str:
-    found = chardet.detect(sample, include_encodings=[*_ENCODINGS, western], no_match_encoding="utf-8")
+def _encoding_of(sample: bytes, western: list[str]) -> str:
+    ranked = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_ENCODINGS + western, no_match_encoding="utf-8"
+    )
+    # The library cannot be given languages, and Windows's dashes pass for Spanish letters in Mac Roman.
+    wanted = (one["encoding"] for one in ranked if one["encoding"] != "MacRoman" or one["language"] == "en")
     # Python's Big5 differs from Windows's in a few signs, such as the ～ of a range.
-    return (found["encoding"] or "utf-8").replace("Big5", "cp950")
+    return (next(wanted, None) or "utf-8").replace("Big5", "cp950")
