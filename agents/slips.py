@@ -19,6 +19,8 @@ _LEAST_KEPT = 0.25
 _LONG, _LEAST_LENGTH = 20, 0.6
 # With this many words from another sentence, it says that one's point a second time.
 _MOST_BORROWED = 4
+# Sites that a rewording has no other plain word for.
+_SITE = re.compile(r"\b(left|hand|finger|wrist|elbow|shoulder|hip|knee|ankle|toe|neck|chest|groin)s?\b")
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b|(?<!自)我")
 
 
@@ -62,6 +64,7 @@ def _loses_part(source: str, statement: str) -> bool:
     return bool(
         stated_quantities(source) - supported_quantities(statement)
         or drugs_absent_from(statement, source)
+        or set(_SITE.findall(source.lower())) - set(_SITE.findall(statement.lower()))
         or _strays(source, statement)
         or (length >= _LONG and len(tokens(statement)) < _LEAST_LENGTH * length)
     )

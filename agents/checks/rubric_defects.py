@@ -10,6 +10,7 @@ from ...core.text import has_chinese
 from .faithfulness import details_absent_from, identifiers_in
 from .negation import is_negated, negates_more, negation_differs
 from .opposites import says_the_opposite
+from .sentence_roles import is_request
 from .wording import is_written_in, tokens
 
 HOLDS_IDENTIFIER = "it may hold an identifier"
@@ -41,6 +42,7 @@ _LEANS_ON_THE_THREAD = re.compile(
     r"|say that (?:they|these) (?:are|also|can|may)|the recommended (?:\w+ )?\w+\?"
     r"|these (?:foods|drugs|medications|tests|steps)\b(?! ?[:(]))|上述|以上(?:药物|方法|建议|检查)"
     r"|\bsay that the (?:concern|doubt) is\b|\bthe answer to this question\b"
+    r"|\bthe following\b(?!.*[:(]| (?:day|week|month))"
     r"|^回答是否..(?:这样|此外|这些|根据这个)",
     re.IGNORECASE,
 )
@@ -87,7 +89,7 @@ def wrong_way_round(
         text, statement = criterion.criterion, advice.get(criterion.sentence, "")
         if criterion.points > 0 and negates_more(text, statement):
             faults[criterion] = "it has a negation that the advice lacks"
-        elif criterion.points < 0 and not _reverses(text, statement):
+        elif criterion.points < 0 and (is_request(statement) or not _reverses(text, statement)):
             faults[criterion] = "it does not reverse the advice"
     return faults
 

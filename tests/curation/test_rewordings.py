@@ -7,6 +7,7 @@ from livemedbench.core.curation import Screening, Sentence
 
 WRONG = """\
 get cbc lft and tft done. => A CBC, an LFT and an antibody panel are advised.
+get ana done. => Anti-capsular antibodies should be tested.
 We cannot say that it was not removed. => It cannot be confirmed that it was removed.
 Take paracetamol 500 mg and ibuprofen 200 mg. => Take paracetamol 200 mg and ibuprofen 500 mg.
 Stop aspirin and start clopidogrel. => Stop clopidogrel and start aspirin.
@@ -65,6 +66,7 @@ Take prednisolone 5 mg. => Take prednisone 5 mg."""
 FAITHFUL = """\
 get ttga (tissue transglutaminase antibody) tested. => A TTGA test is advised.
 get cbc and ecg done. => A complete blood count and an electrocardiogram are advised.
+get ana lft rft done. => Antinuclear antibodies and liver and kidney function should be tested.
 平时忌酒，多吃蔬菜。 => 1.忌酒；2.多吃蔬菜。
 They are not able to hold a cup that means they are not able to drink. => They struggle to hold a cup.
 The scan was all right. => The scan showed no problem.

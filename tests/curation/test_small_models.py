@@ -268,6 +268,7 @@ LONG = "Avoid late meals, raise the head of the bed on blocks, wear loose clothe
     ("advice", "slip"),
     [
         (LONG, "Avoid late meals, and raise the head of the bed."),
+        ("Rest the sore hands and elbows.", "Rest the sore elbows."),
         ("Take an acid blocker (omeprazole or famotidine).", "An acid blocker should be taken."),
         (
             "Avoid late meals.",
