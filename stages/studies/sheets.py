@@ -99,7 +99,7 @@ def write_sheet(study: Study, rater: Rater, items: Sequence[BlindItem], own: Map
             book.add_row(cells, _ASKING, max(lines, least))
             book.offer(_RATING_COLUMN, choices)
         book.add_row([])
-    return bytes(book)
+    return book.finish()
 
 
 def write_results(names: Mapping[int, str], items: Sequence[RatedItem]) -> bytes:
@@ -124,4 +124,4 @@ def write_results(names: Mapping[int, str], items: Sequence[RatedItem]) -> bytes
             ]
             cells += [one.answers.get(key) for one in ratings]
             book.add_row(cells + [one.note or None for one in ratings] if kind == "narrative" else cells)
-    return bytes(book)
+    return book.finish()

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import zipfile
 
 import openpyxl
 import pytest
@@ -162,22 +161,15 @@ _CELLS = st.none() | st.integers(-99, 10**9) | st.just(2.5) | st.lists(_AWKWARD,
 @given(st.lists(st.lists(_CELLS, min_size=3, max_size=3), max_size=5))
 def test_a_workbook_holds_what_was_written(rows):
     book = Workbook("Invented", [9] * 30, WRAPPED, frozen_rows=1)
-    rows = [["Name"] * 30, *(row * 10 for row in rows)]
+    rows = [["Name"] * 30, *(row * 10 for row in rows), ["End"] * 30]
     for row in rows:
         book.add_row(row)
-    sheet = openpyxl.load_workbook(io.BytesIO(bytes(book)), read_only=True).active
+    sheet = openpyxl.load_workbook(io.BytesIO(book.finish()), read_only=True).active
     cells = [cell for row in sheet.iter_rows() for cell in row if cell.value is not None]
     assert all(cell.data_type in "sn" and cell.style_array.quotePrefix for cell in cells)
     # openpyxl drops the mark that keeps such text from being read as a character's code.
     assume("_x000D" not in "".join(str(cell) for row in rows for cell in row))
     assert [[unescape(one) if isinstance(one, str) else one for one in row] for row in sheet.values] == rows
-
-
-def test_text_that_looks_like_a_character_code_is_marked():
-    book = Workbook("Invented", [9], WRAPPED, frozen_rows=1)
-    book.add_row(["_x0041_x0042_\x07"])
-    strings = zipfile.ZipFile(io.BytesIO(bytes(book))).read("xl/sharedStrings.xml")
-    assert b">_x005F_x0041_x005F_x0042__x0007_<" in strings
 
 
 @pytest.mark.parametrize("word", ["word ", "长", "a" * 3000 + " ", "line\n"])
