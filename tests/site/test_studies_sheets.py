@@ -169,7 +169,9 @@ def test_a_workbook_holds_what_was_written(rows):
     assert all(cell.data_type in "sn" and cell.style_array.quotePrefix for cell in cells)
     # openpyxl drops the mark that keeps such text from being read as a character's code.
     assume("_x000D" not in "".join(str(cell) for row in rows for cell in row))
-    assert [[unescape(one) if isinstance(one, str) else one for one in row] for row in sheet.values] == rows
+    read = [[unescape(one) if isinstance(one, str) else one for one in row] for row in sheet.values]
+    # A space after it keeps the library from taking such text for XML.
+    assert read == [[f"{one} " if str(one).endswith("</r>") else one for one in row] for row in rows]
 
 
 @pytest.mark.parametrize("word", ["word ", "长", "a" * 3000 + " ", "line\n"])
