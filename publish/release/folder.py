@@ -9,7 +9,7 @@ from pathlib import Path
 from ...core.drafts import staging
 from ...core.errors import BadInputError
 from .layout import README, file_names
-from .manifest import Part, is_card, read_manifest, releases_in
+from .manifest import Part, describe_file, is_card, read_manifest, releases_in
 
 _UNFINISHED = ".livemedbench-unfinished"
 
@@ -49,6 +49,22 @@ def put_in_place(staged: Path, out: Path, release: str) -> None:
     else:
         staged.rename(out)
     flush_to_disk(out)
+
+
+def files_of(folder: Path, release: str) -> list[str]:
+    # Path.exists raises in another user's folder.
+    return [name for name in file_names(release) if os.path.exists(folder / name)]  # noqa: PTH110
+
+
+def holds_release(folder: Path, release: str, checksum: str) -> bool:
+    """Whether any of it is there. The paper's file, and a cut from another database, have the same names."""
+    if not (found := files_of(folder, release)):
+        return False
+    with suppress(BadInputError, OSError):
+        return read_manifest(folder, release).checksum == checksum
+    with suppress(OSError):
+        return found != [file_names(release).json] or describe_file(folder / found[0]).sha256 == checksum
+    return True
 
 
 def remove_release(folder: Path, release: str) -> None:

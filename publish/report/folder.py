@@ -37,11 +37,14 @@ def write_folder(out: Path, files: Iterable[tuple[str, str]]) -> None:
             _swap_in(staged, out, names)
 
 
-def remove_text_of(out: Path, case_ids: Collection[str]) -> bool:
-    """Erase a report's text if it shows one of these cases, and say whether it did. Its figures stay."""
+def remove_text_of(out: Path, case_ids: Collection[str], *, wait: bool) -> bool:
+    """Erase a report's text if it shows one of these cases, and say whether it did. Its figures stay.
+
+    Without `wait`, raises BlockingIOError while a report is being written.
+    """
     if not (_shows(out, case_ids) or any(map(os.path.exists, staging_places(out, _UNFINISHED)))):
         return False
-    with _locked(out.parent):
+    with _locked(out.parent, wait):
         clear_staging(out, _UNFINISHED)
         # Asked again, as a later report may have taken its place meanwhile.
         if found := _shows(out, case_ids):
@@ -57,7 +60,7 @@ def _shows(out: Path, case_ids: Collection[str]) -> bool:
     try:
         script = (out / f"{CASES_SCRIPT}.js").read_text("utf-8")
         return not set(case_ids).isdisjoint(json.loads(script.partition(" = ")[2].rstrip(";\n"))["ids"])
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
         # Nothing says whose text it is.
         return True
 
@@ -67,11 +70,11 @@ def _text_among(names: Iterable[str]) -> set[str]:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _locked(folder: Path, wait: bool = True) -> Iterator[None]:
     # The folder itself is locked, so that no lock file is left among the user's own.
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield
     finally:
         os.close(descriptor)

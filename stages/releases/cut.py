@@ -16,14 +16,15 @@ from ...core.records import Record
 from ...core.releases import Release, parse_name
 from ...core.settings import Settings
 from ...publish.release.card import Edition
-from ...publish.release.folder import put_in_place, remove_release, staging_folder
+from ...publish.release.folder import holds_release, put_in_place, remove_release, staging_folder
 from ...publish.release.layout import file_names
-from ...publish.release.manifest import Manifest, describe_file, read_manifest, verify_release
+from ...publish.release.manifest import Manifest, describe_file, verify_release
 from ...publish.release.writer import write_files
 from ...storage import releases
-from ...storage.copies import Copy, record_copy, was_written
+from ...storage.copies import Copy, copies_holding, record_copy, was_written
 from ...storage.database import Database
 from ...storage.releases import FirstCut, Member
+from ...storage.withdrawn import withdrawn_case_ids
 from ..studies.quotes import human_checks
 
 
@@ -87,11 +88,13 @@ def place_copy(
 
 def remove_corrected(database: Database, out: Path, release: Release, progress: Progress) -> None:
     """Beside its correction, a release would go on handing out the withdrawn text."""
-    for name in release.lineage[1:]:
-        with suppress(BadInputError):
-            if database.call(was_written, _copy(out, read_manifest(out, name))):
-                remove_release(out, name)
-                progress.note(f"Removed {name} from {out}: it held a withdrawn case.")
+    if not (corrected := release.lineage[1:]):
+        return
+    for copy in database.call(copies_holding, database.call(withdrawn_case_ids)):
+        is_beside = copy.release in corrected and copy.location == str(out)
+        if is_beside and holds_release(out, copy.release, copy.revision):
+            remove_release(out, copy.release)
+            progress.note(f"Removed {copy.release} from {out}: it held a withdrawn case.")
 
 
 def _copy(out: Path, manifest: Manifest) -> Copy:

@@ -1,7 +1,6 @@
 """Carrying withdrawals out on this machine's disk. No other machine can reach it."""
 
 import logging
-import os
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -15,8 +14,7 @@ from ...core.logs import log_event
 from ...core.progress import SILENT, Progress
 from ...core.settings import Settings
 from ...core.withdrawals import LOG_NAME, Withdrawal, extend_log, log_beside, read_log
-from ...publish.release.folder import remove_release, remove_unfinished
-from ...publish.release.layout import file_names
+from ...publish.release.folder import holds_release, remove_release, remove_unfinished
 from ...publish.report.folder import remove_text_of
 from ...storage.claims import try_lock_for_transaction
 from ...storage.copies import Copy, copies_holding, list_copies, record_again
@@ -38,10 +36,12 @@ def sweep(home: Path, database: Database, progress: Progress = SILENT) -> bool:
     is_done = True
     for copy in (*reports.values(), *database.call(copies_holding, case_ids, releases)):
         try:
-            if erase_copy(home, copy, case_ids):
+            if erase_copy(home, copy, case_ids, wait=False):
                 what = "the report's text" if copy.kind == "report" else copy.release
                 progress.note(f"Erased {what} from {copy.location}: a case in it has been withdrawn.")
                 log_event("copy_erased", kind=copy.kind, location=copy.location)
+        except BlockingIOError:
+            is_done = False  # A report is being written there. The next sweep will look at it.
         except OSError as error:
             is_done = _give_up(f"Withdrawn text is still in {copy.location}", error, progress)
     try:
@@ -92,10 +92,10 @@ def is_ours_to_erase(home: Path, copy: Copy) -> bool:
     return copy.kind == "report" or (is_release and Path(copy.location).is_relative_to(home.resolve()))
 
 
-def erase_copy(home: Path, copy: Copy, case_ids: Collection[str]) -> bool:
+def erase_copy(home: Path, copy: Copy, case_ids: Collection[str], *, wait: bool = True) -> bool:
     """Whether there was text here to erase."""
     if copy.kind == "report":
-        return remove_text_of(Path(copy.location), case_ids)
+        return remove_text_of(Path(copy.location), case_ids, wait=wait)
     if found := _is_in_data_folder(home, copy):
         remove_release(Path(copy.location), copy.release)
     return found
@@ -111,12 +111,12 @@ def leave_log_beside(home: Path, backup: Copy, log: Sequence[Withdrawal], progre
         progress.note(f"Copy {home / LOG_NAME} to {log_beside(path)}. That failed here: {error}")
 
 
-def has_files(release: Copy) -> bool:
-    return any(map(os.path.exists, (Path(release.location, name) for name in file_names(release.release))))
+def is_in_place(release: Copy) -> bool:
+    return holds_release(Path(release.location), release.release, release.revision)
 
 
 def _is_in_data_folder(home: Path, release: Copy) -> bool:
-    return is_ours_to_erase(home, release) and has_files(release)
+    return is_ours_to_erase(home, release) and is_in_place(release)
 
 
 def _catch_up(

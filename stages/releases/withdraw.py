@@ -14,7 +14,7 @@ from ...core.settings import Settings
 from ...core.text_files import storable
 from ...core.withdrawals import LOG_NAME, Withdrawal, extend_log
 from ...harvest.adapters import locate_thread
-from ...publish.release.folder import remove_unfinished
+from ...publish.release.folder import files_of, remove_unfinished
 from ...publish.release.layout import file_names
 from ...storage import withdrawals as store
 from ...storage.backup import refresh_statistics
@@ -24,7 +24,7 @@ from ...storage.database import Database
 from ...storage.releases import list_releases, release_lock
 from ...storage.withdrawn import list_withdrawals
 from .cut import cut_release
-from .sweep import erase_copy, find_copies, has_files, is_ours_to_erase, leave_log_beside
+from .sweep import erase_copy, find_copies, is_in_place, is_ours_to_erase, leave_log_beside
 
 
 class Exposure(Record):
@@ -63,7 +63,7 @@ def withdraw(settings: Settings, database: Database, target: str, progress: Prog
         case_ids, keys = database.call(store.all_related, withdrawal.case_ids, withdrawal.threads)
         remove_unfinished(settings.home)
         database.call(find_copies, settings.home)
-        copies = database.call(copies_holding, case_ids)
+        copies = _without_overwritten(database.call(copies_holding, case_ids))
         exposures = tuple(dict.fromkeys(_deal_with(settings.home, copies, case_ids, log, progress)))
         known = database.call(list_releases)
     newest = {release.name: release.corrected_by for release in known}
@@ -103,6 +103,13 @@ def _spellings(address: str) -> set[str]:
     return {address, *(f"{start}{bare}{end}" for start in starts for end in ("", "/"))} if bare else set()
 
 
+def _without_overwritten(copies: Sequence[Copy]) -> list[Copy]:
+    """A public part is written over as it grows, and is then one copy."""
+    public = [copy for copy in copies if copy.kind == "public"]
+    current = {copy._replace(revision=""): copy for copy in public if is_in_place(copy)}
+    return [copy for copy in copies if current.get(copy._replace(revision=""), copy) == copy]
+
+
 def _deal_with(
     home: Path, copies: Sequence[Copy], case_ids: Sequence[str], log: Sequence[Withdrawal], progress: Progress
 ) -> Iterator[Exposure]:
@@ -124,8 +131,9 @@ def _deal_with(
             if is_here and not exists:
                 continue
         names, is_release = file_names(copy.release), copy.kind in ("whole", "public", "hub")
-        erased = is_here and exists and is_ours_to_erase(home, copy) and not failed
-        is_left = has_files(copy) if copy.kind in ("whole", "public") else exists
+        is_left = is_in_place(copy) if copy.kind in ("whole", "public") else exists
+        has_namesake = is_release and not is_left and bool(files_of(Path(copy.location), copy.release))
+        erased = is_here and exists and is_ours_to_erase(home, copy) and not (failed or has_namesake)
         yield Exposure(
             kind=copy.kind,
             location=copy.location,

@@ -261,7 +261,10 @@ def test_a_physicians_guess_at_the_history_is_no_advice(small, cli):
     assert [sentence.number for sentence in small.curation().screener.advice] == [6, 8]
 
 
-LONG = "Avoid late meals, raise the head of the bed on blocks, wear loose clothes and walk for a while once dinner is over."
+LONG = (
+    "Avoid late meals, raise the head of the bed on blocks, wear loose clothes "
+    "and walk for a while once dinner is over."
+)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,9 @@ def test_a_few_chinese_words_among_english_are_read(read):
     assert read(text.encode("gbk")) == text
 
 
-@pytest.mark.parametrize(("words", "encoding"), [("高血压的药物治疗", "gbk"), ("高血壓要吃5～7天的藥嗎", "cp950")])
+@pytest.mark.parametrize(
+    ("words", "encoding"), [("高血压的药物治疗", "gbk"), ("高血壓要吃5～7天的藥嗎", "cp950")]
+)
 def test_one_chinese_term_among_english_is_read(read, words, encoding):
     text = f"{PLAIN * 50}{words}\n{PLAIN * 50}"
     assert read(text.encode(encoding)) == text

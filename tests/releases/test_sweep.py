@@ -117,7 +117,7 @@ def test_a_release_without_the_case_stays(far, cli, database):
 
 
 def test_a_folder_that_cannot_be_written_stops_no_command_and_is_tried_again(far, cli, database):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise OSError("Read-only file system")
 
     cli("withdraw", "invented-0")
@@ -137,7 +137,7 @@ def test_serve_follows_a_withdrawal_unasked(far, cli, home, monkeypatch):
         # Out of the withdrawal's own reach.
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("LIVEMEDBENCH_HOME", str(home))
-            patch.setattr(sweep, "remove_text_of", lambda *_: False)
+            patch.setattr(sweep, "remove_text_of", lambda *_, **__: False)
             cli("withdraw", "invented-0")
         wait_for(lambda: (far.home / "withdrawals.jsonl").exists(), 60)
         assert far.marked() == {"kept"}
