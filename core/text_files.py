@@ -20,8 +20,8 @@ _FILE_SAMPLE_BYTES = 200_000
 _PAGE_SAMPLE_BYTES = 4096
 # All but the ends of a long run, in blocks of an even length, which keeps UTF-16 whole.
 _LONG_ASCII = re.compile(rb"([\0-\x7f]{40})(?:[\0-\x7f]{40}(?=[\0-\x7f]{40}))++")
-# No English text needs these. They are what is left of a dash, degree sign or space that was misread.
-_NEVER_ENGLISH = re.compile("[¨¡¢ÊÐÒÕŽ›‹˚∞]")
+# No English text needs these. They are what is left of a misread dash, degree sign, space or accent.
+_NEVER_ENGLISH = re.compile("[¨¡¢ÊÐÒÕŽŠšŸŒ›‹˚∞]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 

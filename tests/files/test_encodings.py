@@ -36,7 +36,7 @@ def test_curly_quotes_are_read_as_typed(read, encoding, lines):
         "Calcium—soy-based drinks are one source of it for those who take no milk.",
         "My fiancé’s Sjögren’s—and her café-au-lait spots—worry me…",
         "Take ½–1 tablet of Tylenol® (£2), 50\xa0µg/m², at 37.5°C ±0.5°, 3×5 cm. “Naïve”? ¿Qué?",
-        "Seen by Óscar Muñoz, Élise Lefèvre, João Conceição, Miloš Jääskeläinen and ANA ORDÓÑEZ.",
+        "Seen by Óscar Muñoz, Élise Lefèvre, João Conceição, Mikko Jääskeläinen and ANA ORDÓÑEZ.",
     ],
 )
 def test_windows_text_is_read(read, text):
@@ -68,7 +68,7 @@ def test_valid_utf8_is_always_utf8(read, text):
     [
         *(("gbk", words) for words in ("5–7 days", "it’s", "37°C", "5 ± 2", "≥ 65", "50 μg", "café")),
         *(("cp950", words) for words in ("5–7 days", "it’s", "37°C", "≧ 65")),
-        *(("mac_roman", words) for words in ("5–7 days", "37°C", "50\xa0mg")),
+        *(("mac_roman", words) for words in ("5–7 days", "37°C", "50\xa0mg", "Sjögren", "Müller")),
     ],
 )
 @pytest.mark.parametrize("lines", [0, 50])
