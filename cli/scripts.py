@@ -77,9 +77,15 @@ def evaluate_model(
     """Grade a file of responses."""
     import asyncio
 
+    from ..core.result_files import VERDICT_FILE_PREFIX
     from ..core.settings import load_settings
     from ..stages.evaluation.files import grade_file
 
+    if not output_file.match(f"{VERDICT_FILE_PREFIX}*.json"):
+        tell(
+            f"metric-calc and report will pass over {output_file.name} "
+            f"until it is named {VERDICT_FILE_PREFIX}<model>.json."
+        )
     options = run.read_options(cases, payment, max_cases, per_criterion=per_criterion, jury=jury, clip=clip)
     files = (rubric_file, model_result_file, output_file)
     with show_progress() as progress:
@@ -94,7 +100,13 @@ def evaluate_model(
                 progress=progress,
             )
         )
-    run.report(outcome, f"{output_file}: {run.score_line(outcome)}.", options, as_json, _TO_GO_ON)
+    to_go_on = _TO_GO_ON
+    if unanswered := outcome.cases - outcome.answered:
+        to_go_on = (
+            f"{model_result_file.name} has no response to grade for {counted(unanswered, 'case')}. "
+            "Fill it with run-model --resume, then run this again with --resume."
+        )
+    run.report(outcome, f"{output_file}: {run.score_line(outcome)}.", options, as_json, to_go_on)
 
 
 @app.command()

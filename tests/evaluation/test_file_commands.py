@@ -240,3 +240,18 @@ def test_metrics_leave_out_what_is_not_graded_under_either_rule(scripts):
 
 def test_an_empty_selection_names_the_dates_there_are(scripts, endpoint):
     assert "from 2026-01-15 to 2026-01-15" in scripts.answer("--since", "2026-02", succeeds=False).err
+
+
+def test_missing_responses_are_sent_back_to_run_model(scripts, endpoint):
+    scripts.answer("--max-cases", 3)
+    advice = scripts.grade(succeeds=False).err
+    assert "no response to grade for 1 case. Fill it with run-model --resume" in advice
+    scripts.answer("--resume")
+    assert "4 of 4 cases graded" in scripts.grade("--resume").out
+
+
+def test_a_verdict_file_that_the_tables_would_miss_is_pointed_out(scripts, endpoint):
+    scripts.answer()
+    assert "pass over" not in scripts.grade().err
+    misnamed = scripts.grade("--output-file", scripts.verdicts.with_name("pupil_eval.json"))
+    assert "will pass over pupil_eval.json until it is named evaluation_results_<model>.json" in misnamed.err
