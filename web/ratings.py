@@ -90,7 +90,7 @@ def download_sheet(visit: Curator, id: Number, rater: Number) -> Response:
         record_copy(
             connection, Copy("sheet", f"study {id}, for {owner.name}"), [item.case.key for item in items]
         )
-    return workbook(write_sheet(study, owner, items, own), f"study-{id}-rater-{rater}")
+    return workbook(write_sheet(study, owner, items, own), f"study-{id}-{owner.name}")
 
 
 @router.post("/sheet")

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from typing import Annotated, Any, get_args
+from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import ValidationError
@@ -29,7 +30,7 @@ def workbook(content: bytes, name: str) -> Response:
     return Response(
         content,
         media_type="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-        headers={"Content-Disposition": f'attachment; filename="{name}.xlsx"'},
+        headers={"Content-Disposition": f"attachment; filename*=utf-8''{quote(name, safe='')}.xlsx"},
     )
 
 

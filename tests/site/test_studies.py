@@ -281,3 +281,13 @@ def test_two_raters_and_an_adjudicator_in_a_browser(site, database, browse, tmp_
     maintainer.get_by_role("button", name="Save the rulings").click()
     assert maintainer.locator("#adjudicated td b").nth(1).inner_text() == "50.0%"
     assert "Ruled" in maintainer.inner_text("#disagreements")
+
+
+def test_questions_keep_their_order_for_a_ruling(site, database):
+    store_cases(database, invent_cases(1))
+    draw(site, 1)
+    for name, second in (("Ana", 0), ("Bo", 1)):
+        site.client("curator", name).submit("/studies/rate?id=1&case=1", valid1=0, valid2=second)
+    close(site)
+    page = site.client("curator", "Ana").get("/studies/adjudicate?id=1&case=1")
+    assert re.findall(r"Criterion (\d)", words(page, ".wording")) == ["1", "2"]

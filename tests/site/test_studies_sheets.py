@@ -2,6 +2,7 @@
 
 import csv
 import io
+from email import message_from_string
 
 import openpyxl
 import pytest
@@ -196,3 +197,11 @@ def test_a_conversation_with_no_advice_can_be_rated(site, database):
     desk = Desk(site)
     assert "Since when?" in words(site.client("curator", "Ana").get("/studies/rate?id=1"))
     assert "Ana 1 of 1" in words(desk.send_rows([(key, "1", "") for key in desk.row_keys()]))
+
+
+def test_a_sheet_is_named_for_its_rater(site, database):
+    store_cases(database, invent_cases(1))
+    draw(site, 1, raters=['王芳 "A/B"'])
+    header = Desk(site).download('王芳 "A/B"').headers["Content-Disposition"]
+    assert header.isascii()
+    assert message_from_string(f"Content-Disposition: {header}").get_filename() == 'study-1-王芳 "A/B".xlsx'
