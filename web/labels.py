@@ -23,6 +23,7 @@ _LABELS = REJECTIONS | {
     "no_physician": "No physician replied",
     "non_clinical_tag": "Not a clinical board",
     "orders_to_model": "Gives orders to a model",
+    "other": "Another reason",
     "rubric_trial": "Doubtful rubric",
     "self_declared": "Self-declared physician",
     "en": "English",

@@ -311,3 +311,18 @@ def test_a_backup_holds_accounts_decisions_and_the_queue(site, database, ana, cl
     assert "Seen before" in words(ana.get("/case?id=case-0"), ".history")
     ana.press(ana.get("/cases/next"), "Accept")
     assert listed(ana) == []
+
+
+def test_a_rejected_case_says_why_at_the_top(database, ana, bo):
+    store_curated(database, [0])
+    ana.press(ana.get("/case?id=case-0"), "Reject it", rejection="other", note="See case-7")
+    page = bo.get("/case?id=case-0")
+    assert words(page, ".why") == "Rejected by Ana. Another reason. See case-7"
+    assert "Rejected by" not in words(bo.press(page, "Rescue it"), ".why")
+
+
+def test_a_physician_without_a_handle_is_said_to_be_beyond_vouching(database, ana):
+    store_curated(database, [0], credential="self_declared")
+    store_curated(database, [1])
+    assert "nobody can vouch" in words(ana.get("/case?id=case-0"), ".physician")
+    assert "vouch" not in words(ana.get("/case?id=case-1"), ".thread")
