@@ -30,6 +30,8 @@ PAGES = {
     "method": "Method and data",
 }
 _HERE = Path(__file__).parent
+# A hair over 100, here and in the scripts, so that a half rounds up whichever way its sum was taken.
+_HUNDRED = 100 + 1e-9
 
 
 def site_files(report: Report, results: Results, field: Field) -> Iterator[tuple[str, str]]:
@@ -86,11 +88,11 @@ def _environment() -> jinja2.Environment:
 
 
 def _points(share: float, digits: int = 1) -> str:
-    return f"{100 * share:z.{digits}f}".replace("-", "−")
+    return f"{_HUNDRED * share:z.{digits}f}".replace("-", "−")
 
 
 def _signed(share: float) -> str:
-    return f"{100 * share:+z.1f}".replace("-", "−")
+    return f"{_HUNDRED * share:+z.1f}".replace("-", "−")
 
 
 def _ratio(estimate: Estimate | None) -> str:

@@ -10,6 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from livemedbench.core.cases import Criterion
 from livemedbench.publish.report.site import PAGES
 from support.results import dated_cases, models_toml, simulate_verdicts, write_verdicts
 
@@ -104,6 +105,19 @@ def test_a_cell_leads_to_its_cases_responses_and_verdicts(report, options, out, 
     page.get_by_role("button", name="Show more").click()
     shown = [float(score) for score in page.locator(".case .value").all_inner_texts()]
     assert sum(shown) / 8000 == pytest.approx(chinese["scores"][0]["value"], abs=0.001)
+    expect(page.locator(".case summary").first).to_contain_text("Case invented-")
     page.locator(".case summary").first.click()
     for text in (RESPONSE, "接下来应该怎么办？", "回答是否涉及第1点"):
         expect(page.locator(".case").first).to_contain_text(text)
+
+
+def test_a_half_rounds_up_on_the_page_and_in_the_date_control(report, folder, on_files, out, page):
+    rubric = (Criterion(criterion="Rest?", points=1), Criterion(criterion="Water?", points=4))
+    cases = [one.model_copy(update={"rubric": rubric}) for one in dated_cases(32, date(2025, 1, 1), 59)]
+    # 1/5 on one case in 16 is 1.25 points.
+    write_verdicts(folder, "alder", cases, [[n in (0, 31), False] for n in range(32)])
+    report(*on_files(cases))
+    page.goto((out / "index.html").as_uri())
+    expect(page.locator("#whole .value")).to_have_text("1.3")
+    page.locator("[name=first]").dispatch_event("change")
+    expect(page.locator("#whole .value")).to_have_text("1.3")

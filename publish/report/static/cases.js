@@ -34,7 +34,7 @@ function make(tag, properties, ...children) {
   return element;
 }
 
-const points = (share) => (share === null ? "–" : (100 * share).toFixed(1).replace("-", "−"));
+const points = (share) => (share === null ? "–" : ((100 + 1e-9) * share).toFixed(1).replace("-", "−"));
 const tag = (text, tone = "") => make("span", { className: `tag ${tone}` }, text);
 
 async function loadModel(name) {
@@ -131,7 +131,7 @@ function row(place, models) {
     "summary",
     {},
     models.map((model) => make("span", { className: "value", title: model.name }, points(model.scores[place]))),
-    make("span", {}, cases.ids[place]),
+    make("span", {}, `Case ${cases.ids[place]}`),
     " ",
     make("span", { className: "muted" }, [cases.days[place], ...shown].filter(Boolean).join(" · ")),
     models[0].causes[place] && tag(models[0].causes[place], "caution"),
