@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from .cases import Case
+from .taxonomy import LANGUAGE_NAMES, Language
 
 Kind = Literal["narrative", "advice", "valid", "met"]
 Stratum = Literal["", "language", "specialty", "theme", "source", "month"]
@@ -143,6 +144,12 @@ class Study(NamedTuple):
     grading: str | None
     created_at: datetime
     closed_at: datetime | None
+    # None when drawn from both.
+    language: Language | None
+
+    @property
+    def case_noun(self) -> str:
+        return f"{LANGUAGE_NAMES[self.language]} case" if self.language else "case"
 
 
 class Rater(NamedTuple):

@@ -3,6 +3,7 @@
 from typing import Literal
 
 Language = Literal["en", "zh"]
+LANGUAGE_NAMES: dict[str, str] = {"en": "English", "zh": "Chinese"}
 
 # posted: the first post's own date. published: when the site put an older consultation online.
 # assumed: supplied at import. Only "posted" can show that a case is newer than a model.

@@ -48,11 +48,14 @@ _IS_LIVE = study_items.c.version_id.not_in(
 )
 
 
-def load_population(connection: Connection, version_ids: Select[Any], stratum: Stratum) -> Rows:
+def load_population(
+    connection: Connection, version_ids: Select[Any], stratum: Stratum, language: str
+) -> Rows:
     """Each case's id, version id and stratum."""
     return connection.execute(
         select(*case_versions.c["case_id", "id"], func.coalesce(_STRATA[stratum], "")).where(
-            case_versions.c.id.in_(version_ids.correlate(None))
+            case_versions.c.id.in_(version_ids.correlate(None)),
+            case_versions.c.language == language if language else true(),
         )
     ).all()
 

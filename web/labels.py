@@ -4,6 +4,7 @@ import re
 
 from ..core.curation import SELF_DECLARED
 from ..core.review import REJECTIONS
+from ..core.taxonomy import LANGUAGE_NAMES
 
 _LABELS = REJECTIONS | {
     "audit": "Random audit",
@@ -26,8 +27,7 @@ _LABELS = REJECTIONS | {
     "other": "Another reason",
     "rubric_trial": "Doubtful rubric",
     "self_declared": "Self-declared physician",
-    "en": "English",
-    "zh": "Chinese",
+    **LANGUAGE_NAMES,
 }
 
 # Reasons for which no agent has left a finding.

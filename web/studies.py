@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from ..core.errors import BadInputError, describe_invalid
 from ..core.studies import RatedItem, Stratum, Study
+from ..core.taxonomy import LANGUAGE_NAMES
 from ..stages.studies.audit import read_audit
 from ..stages.studies.drawing import MOST_CASES, Design, draw_study, list_pools, require_study
 from ..stages.studies.rating import read_answers, require_item
@@ -69,6 +70,7 @@ def _design_page(visit: Visit, typed: dict[str, Any], problem: str = "") -> Resp
             one for one in visit.database.call(list_accounts) if one.may("curator") and not one.disabled
         ],
         strata={name: name.capitalize() or "Nothing: a simple random sample" for name in get_args(Stratum)},
+        languages={"": "Both", **LANGUAGE_NAMES},
         most=MOST_CASES,
         typed=typed,
         problem=problem,
@@ -78,7 +80,15 @@ def _design_page(visit: Visit, typed: dict[str, Any], problem: str = "") -> Resp
 @router.get("/new")
 def design_form(visit: Maintainer) -> Response:
     return _design_page(
-        visit, {"pool": "", "size": 50, "seed": secrets.randbelow(10**6), "stratum": "", "raters": []}
+        visit,
+        {
+            "pool": "",
+            "size": 50,
+            "seed": secrets.randbelow(10**6),
+            "stratum": "",
+            "language": "",
+            "raters": [],
+        },
     )
 
 

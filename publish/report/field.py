@@ -11,6 +11,7 @@ from ...core.cases import Case
 from ...core.results import Results
 from ...core.selection import posted_day
 from ...core.statistics import Flags
+from ...core.taxonomy import LANGUAGE_NAMES
 from .harm import find_penalties
 
 Places = NDArray[np.intp]
@@ -39,7 +40,7 @@ class Field:
             ),
             "specialty": self._sliced(lambda case: [case.specialty]),
             "theme": self._sliced(lambda case: case.themes),
-            "language": self._sliced(lambda case: [{"en": "English", "zh": "Chinese"}[case.language]]),
+            "language": self._sliced(lambda case: [LANGUAGE_NAMES[case.language]]),
             "source": self._sliced(lambda case: [case.source]),
             "task category": self._sliced(lambda case: [case.task_category]),
         }

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 from sqlalchemy import Connection
@@ -11,6 +11,7 @@ from ...core.errors import BadInputError
 from ...core.records import Record, digest
 from ...core.sampling import draw_sample, shuffled
 from ...core.studies import Stratum, Study, questions_on
+from ...core.taxonomy import Language
 from ...storage import studies as store
 from ...storage.accounts import list_accounts
 from ...storage.cases import current_version_ids, load_versions
@@ -41,6 +42,7 @@ class Design(Record):
     size: int = Field(ge=1, le=MOST_CASES)
     seed: int = Field(ge=0, lt=2**31)
     stratum: Stratum = ""
+    language: Literal["", Language] = ""
     raters: frozenset[int]
 
 
@@ -75,7 +77,7 @@ def draw_study(connection: Connection, design: Design) -> int:
     )
     if pool.run_ids:
         versions = versions.where(versions.selected_columns[0].in_(store.graded_version_ids(pool.run_ids)))
-    population = store.load_population(connection, versions, design.stratum)
+    population = store.load_population(connection, versions, design.stratum, design.language)
     if design.size > len(population):
         raise BadInputError(f"That is too many: the number of cases to draw from is {len(population):,}.")
     version_of = {case_id: version_id for case_id, version_id, _ in population}
@@ -109,6 +111,7 @@ def draw_study(connection: Connection, design: Design) -> int:
         size=design.size,
         seed=design.seed,
         stratum=design.stratum,
+        language=design.language or None,
         judges=list(pool.judges),
         grading=pool.grading,
     )

@@ -39,7 +39,7 @@ def human_checks(
         figures = measure_study(AnswerTable(items))
         sample = (
             f"In study {study.id}, closed on {study.closed_at:%Y-%m-%d}, {counted(figures.raters, 'rater')} "
-            f"rated {counted(figures.cases, 'random case')} ({inside:,} in this release)."
+            f"rated {counted(figures.cases, f'random {study.case_noun}')} ({inside:,} in this release)."
         )
         quoted_already = bool(on_cases)
         on_cases = on_cases or _on_cases(sample, figures)

@@ -42,6 +42,7 @@ studies = Table(
     Column("grading", Text),
     stamped(),
     Column("closed_at", Moment),
+    Column("language", Text),
 )
 
 study_raters = Table(

@@ -46,6 +46,20 @@ def test_a_maintainer_draws_a_seeded_stratified_sample(site, database):
         assert client.press(form, "Draw", size=30, stratum=stratum, raters=raters).status_code == 200
 
 
+def test_a_study_in_one_language_says_so_wherever_it_is_quoted(site, database, cli, tmp_path):
+    store_cases(database, invent_cases(30))
+    client, raters = site.client("maintainer"), [site.account("curator", "Ana").id]
+    page = client.press(client.get("/studies/new"), "Draw", size=4, language="zh", raters=raters)
+    assert "4 of the 10 Chinese cases" in words(page)
+    items = database.call(load_blind, 1)
+    assert {item.case.language for item in items} == {"zh"}
+    ratings = {item.position: Rating({question.key: 1 for question in item.questions}) for item in items}
+    database.call(store.save_ratings, 1, raters[0], ratings)
+    close(site)
+    cli("release", "cut", "v202612", "--out", tmp_path / "out")
+    assert "4 random Chinese cases" in (tmp_path / "out/README.md").read_text("utf-8")
+
+
 def test_responses_come_from_every_model_with_one_judge(site, database):
     cases = invent_cases(20)
     evaluated(database, cases, answer="First.")
