@@ -229,9 +229,7 @@ class Conversation:
     def _stop_if_fatal(self, trouble: Trouble) -> None:
         model = self.model
         if trouble.kind == "no_model":
-            model.stopped = EndpointError(
-                f"{model.route.address} does not serve the model {model.route.model_id}. ({trouble.message})"
-            )
+            model.stopped = EndpointError(f"{model.route.explain_not_served()} ({trouble.message})")
         if fatal := model.endpoint.fatal(trouble):
             raise fatal
         model.raise_if_stopped()

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -31,6 +32,8 @@ class Route:
     base_url: str = field(default="", repr=False)
     key_variable: str | None = None
     extra_body: dict[str, Any] = field(default_factory=dict)
+    # The names in the settings, if this is none of them.
+    other_names: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def embedded(self) -> bool:
@@ -44,10 +47,20 @@ class Route:
             who = "The list" if self.model_id == EVERY_MODEL else f"The model {self.name}"
             raise BadInputError(
                 f"{who} needs a key for {self.address}. Set {self.key_variable or 'api_key_env'}{hint}."
+                f"{self._likely_meant()}"
             )
         if not (key.isascii() and key.isprintable()):
             raise BadInputError(f"{self.key_variable} holds characters that no key has. Copy it again.")
         return key
+
+    def explain_not_served(self) -> str:
+        bare = "" if urlsplit(self.address).path else " Most addresses end in /v1."
+        return f"{self.address} does not serve the model {self.model_id}.{bare}{self._likely_meant()}"
+
+    def _likely_meant(self) -> str:
+        return "".join(
+            f" Did you mean {one}?" for one in get_close_matches(self.name, self.other_names, 1, 0.75)
+        )
 
 
 def endpoint_names(settings: Settings) -> list[str]:
@@ -103,7 +116,10 @@ def find_route(settings: Settings, name: str, sightings: Sightings = UNWATCHED) 
     if model.effort:
         extra_body["reasoning_effort"] = model.effort
     model_id = model.id or name
-    return Route(name, model, model_id, model.endpoint, endpoint, address, base_url, key_variable, extra_body)
+    others = () if name in settings.models else tuple(settings.models)
+    return Route(
+        name, model, model_id, model.endpoint, endpoint, address, base_url, key_variable, extra_body, others
+    )
 
 
 def _read_address(written: str, endpoint_name: str) -> tuple[str, str, str]:

@@ -255,3 +255,14 @@ def test_a_verdict_file_that_the_tables_would_miss_is_pointed_out(scripts, endpo
     assert "pass over" not in scripts.grade().err
     misnamed = scripts.grade("--output-file", scripts.verdicts.with_name("pupil_eval.json"))
     assert "will pass over pupil_eval.json until it is named evaluation_results_<model>.json" in misnamed.err
+
+
+def test_a_mistyped_model_is_told_the_name_in_the_settings(scripts, endpoint, settle):
+    settle("[models.my-model]")
+    endpoint.reply = lambda call: Fault(404, "model_not_found")
+    assert "Did you mean my-model?" in scripts.answer(model="my-modle", succeeds=False).err
+
+
+def test_an_address_without_its_path_is_named_as_the_likely_cause(scripts, endpoint, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.base_url.removesuffix("/v1"))
+    assert "Most addresses end in /v1" in scripts.answer(succeeds=False).err
