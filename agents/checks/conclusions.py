@@ -57,6 +57,10 @@ def conclusions_given_away(text: str, asked: str, advice: str) -> list[str]:
     ]
 
 
+def names_a_disease(text: str) -> bool:
+    return any(t.kind == "conditions" and _DISEASE.search(t.text) for t in standard_vocabulary().find(text))
+
+
 def _touches(text: str, term: str) -> bool:
     """A lay diagnosis often holds the site, which the asker names too, so its first word decides."""
     return _mentions(text, term.split()[0]) if term.isascii() else term[:2] in text

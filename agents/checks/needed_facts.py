@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ...core.curation import NeededFact, Sentence
 from ...evidence.terms import plain_terms
+from .conclusions import names_a_disease
 
 # Its instructions rule these out: they are the answer, not something known about the patient.
 _NO_FACT = re.compile(r"^(?:possible|potential|likely|causes? of)\b|\bpreferences?\b", re.IGNORECASE)
@@ -40,5 +41,7 @@ def _supplier(need: NeededFact, facts: Sequence[Sentence]) -> int | None:
     if any(name.search(need.fact) and not sign.search(told) for name, sign in _SIGNS):
         return None
     named = plain_terms(need.fact) - _PADDING
-    naming = (fact.number for fact in facts if named and named <= plain_terms(fact.text))
-    return need.sentence or next(naming, None)
+    naming = [fact.number for fact in facts if named and named <= plain_terms(fact.text)]
+    if need.fact.casefold() == "diagnosis":
+        naming += [fact.number for fact in facts if names_a_disease(fact.text)]
+    return need.sentence or next(iter(naming), None)

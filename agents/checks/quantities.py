@@ -74,6 +74,7 @@ _IMPLIED = {
     r"\b(?:type|grade|stage) iii\b": "3",
     r"\bweek (\d+)": r"\1 weeks",
     r"\bbetween (\d+) and (\d+ ?[a-z]+)": r"\1 to \2",
+    r"([\d一两三四五六])[针剂]": r"\1次",
     r"岁半": "6 months",
     r"去年": "1 year",
     r"[一1][年岁]半": "1.5 years 18 months",

@@ -62,6 +62,7 @@ _FRAME = re.compile(
 _AGAINST = re.compile(
     r"\b(?:stop|discontinu|against|quit|limit|reduc|unsafe|contraindic)|[停戒少]", re.IGNORECASE
 )
+_ASKED_FOR = re.compile(r"\bask (?:for|about) (.+?)(?: to be | so | in order |\?)")
 # The share of their content at which two criteria count as the same point.
 _SAME_POINT = 0.8
 
@@ -155,6 +156,7 @@ def _repetition(criterion: TracedCriterion, earlier: Sequence[TracedCriterion]) 
         others = _content(other.criterion)
         alike = (criterion.points > 0) == (other.points > 0)
         adds_nothing = alike and criterion.sentence == other.sentence and content <= others
+        adds_nothing |= alike and _asks_again(criterion.criterion, other.criterion)
         if len(content & others) < _SAME_POINT * len(content | others) and not adds_nothing:
             continue
         if alike:
@@ -162,6 +164,12 @@ def _repetition(criterion: TracedCriterion, earlier: Sequence[TracedCriterion]) 
         if not negation_differs(criterion.criterion, other.criterion):
             return "the same statement is both rewarded and penalised"
     return None
+
+
+def _asks_again(later: str, earlier: str) -> bool:
+    """Physicians often put a question twice, the second time with its purpose."""
+    again, first = _ASKED_FOR.search(later), _ASKED_FOR.search(earlier)
+    return bool(again and first and _content(again[1]) <= _content(first[1]))
 
 
 def substance(criterion: str) -> str:

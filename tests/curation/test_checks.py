@@ -7,11 +7,14 @@ from hypothesis import strategies as st
 from livemedbench.agents.checks.faithfulness import details_absent_from
 from livemedbench.agents.checks.negation import negation_differs
 from livemedbench.agents.checks.orders import gives_orders
+from livemedbench.agents.checks.rubric_defects import rubric_defects
 from livemedbench.agents.checks.topics import is_on_topic
 from livemedbench.agents.checks.wording import longest_shared_run
+from livemedbench.core.curation import TracedCriterion
 from livemedbench.core.passages import Passage
 from livemedbench.core.text import split_sentences
 from livemedbench.evidence.terms import search_terms
+from support.cases import invent_case
 
 CLINICAL_TEXT = st.text("0123456789.,-/ mgdaysnot两三十百半天毫克不没有。", max_size=60)
 
@@ -28,6 +31,7 @@ CLINICAL_TEXT = st.text("0123456789.,-/ mgdaysnot两三十百半天毫克不没�
         ("it could be a virus", "One possible cause is a virus."),
         ("吃了两三天，每次二十五毫克", "已服2到3天，每次25mg"),
         ("用美托洛尔来控制", "美托洛尔可控制"),
+        ("疫苗一共是三针", "疫苗分三次接种"),
         ("有半年了", "已有6个月，需要一些检查"),
         ("血压１４０/９０", "血压为140/90"),
     ],
@@ -122,3 +126,16 @@ def test_another_number_is_always_found(dose, other, unit):
 @given(st.text() | CLINICAL_TEXT)
 def test_splitting_sentences_loses_only_white_space(text):
     assert "".join("".join(split_sentences(text)).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("second", "repeats"), [("the dose to be shared so it can be cut", 1), ("the weight", 0)]
+)
+def test_a_question_that_the_physician_puts_twice_is_rewarded_once(second, repeats):
+    asked = {1: "the exact dose", 2: second}
+    criteria = [
+        TracedCriterion(criterion=f"Does the response ask for {what}?", points=4, sentence=number)
+        for number, what in asked.items()
+    ]
+    defects = rubric_defects(criteria, invent_case(0), asked)
+    assert list(defects.values()) == ["it repeats another criterion"] * repeats

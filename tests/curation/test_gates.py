@@ -242,6 +242,7 @@ def add_to_first_rubric(bench, field, *items):
         ("rewards", 7, "Does the response name omeprazole? Does it give the dose?"),
         ("rewards", 7, "Does the response take the patient's warfarin into account?"),
         ("rewards", 2, "Does the response say: before breakfast?"),
+        ("rewards", 7, "Does the response advise the following habits?"),
         # Only the trial can catch these two.
         ("penalties", 7, "Does the response say: before breakfast?"),
         ("rewards", 7, "Does the response advise omeprazole by injection?"),
