@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from ..core.curation import Finding, Prose, Screening, Sentence, said_once
 from ..core.taxonomy import Language
 from .asking import Desk, numbered
+from .checks.abbreviations import capitalised
 from .checks.damage import is_garbled
 from .checks.faithfulness import check_prose, out_of_step
 from .checks.wording import is_written_in, longest_shared_run
@@ -106,6 +107,9 @@ async def _reword(
     if desk.is_small("controller"):
         # Copying the inch mark of 6'1" would end its JSON string there.
         material = material.replace('"', "”")
+    if closely:
+        # It takes "ana" in a run of lower-case tests for a typing mistake.
+        material = capitalised(material)
     reply, key = await desk.ask(
         "controller",
         material,

@@ -24,6 +24,10 @@ _SPELT_OUT = {
 }
 
 
+def capitalised(text: str) -> str:
+    return re.sub(rf"\b(?:{'|'.join(_SPELT_OUT)})\b", lambda test: test[0].upper(), text)
+
+
 def abbreviations_absent_from(restated: str, source: str) -> list[str]:
     return [
         test.upper()

@@ -19,7 +19,7 @@ _WISH = re.compile(
 )
 _REQUEST = re.compile(
     r"[?？吗呢]|\b(?:tell (?:me|us)|let (?:me|us) know|(?:need|like|want) to know|provide|share|send|specify"
-    r"|clarify)\b|请问|是否|有没有|告诉|告知|提供|补充说",
+    r"|clarify|you have not (?:mentioned|specified))\b|请问|是否|有没有|告诉|告知|提供|补充说",
     re.IGNORECASE,
 )
 # Whether something is allowed or will happen, asked of nobody in particular.
@@ -37,7 +37,9 @@ _GUESS = re.compile(
 # Courtesies and recaps can name a disease too.
 _MAYBE_FILLER = re.compile(
     r"\b(?:understand|sorry|hope|wish|thank\w*|welcome|gone through|have read|consult|revert|get back"
-    r"|feel free|online|you (?:said|say|mention\w*))\b|叙述|描述|祝|希望|期望|感谢|谢谢|参考",
+    r"|feel free|online|you (?:said|say|mention\w*))\b|祝|希望|期望|感谢|谢谢|参考"
+    # "From what you describe" opens a recap, unless a judgement follows.
+    r"|^(?!.*(?:应[当该]|不会|考虑|建议)).*[叙描]述",
     re.IGNORECASE,
 )
 

@@ -270,6 +270,31 @@ def test_a_physicians_guess_at_the_history_is_no_advice(small, cli):
     assert [sentence.number for sentence in small.curation().screener.advice] == [6, 8]
 
 
+@pytest.mark.parametrize(
+    ("language", "sentence", "labels"),
+    [
+        ("zh", "根据你的描述，你有胃炎和烧心。", ["assessment", "plan", "filler"]),
+        ("zh", "根据你的描述，胃炎按疗程治疗不会加重。", ["assessment", "plan"]),
+        ("en", "You have not mentioned the site of the heartburn.", ["assessment", "plan", "asks"]),
+    ],
+)
+def test_a_judgement_cannot_pass_for_a_recap_and_a_gap_may_be_a_question(
+    small, cli, language, sentence, labels
+):
+    small.add(language, replies=[("physician", sentence)])
+    outcome(cli)
+    *_, physician = small.endpoint.calls[0].schema["properties"]["sentences"]["properties"].values()
+    assert physician["enum"] == labels
+
+
+def test_a_lost_test_is_shown_in_capitals_the_second_time(small, cli):
+    small.add(replies=[("physician", "This is gastroesophageal reflux disease. Get cbc ana done.")])
+    reword_in_turn(small, "Get a CBC done.", "Get CBC and ANA done.")
+    outcome(cli)
+    *_, second = (call for call in small.endpoint.calls if call.role == "controller")
+    assert "Get CBC ANA done." in second.prompt and "ANA" in small.curation().controller.advice[7]
+
+
 LONG = (
     "Avoid late meals, raise the head of the bed on blocks, wear loose clothes "
     "and walk for a while once dinner is over."
