@@ -11,6 +11,7 @@ from ..core.taxonomy import Language
 from .asking import Desk, numbered
 from .checks.abbreviations import capitalised
 from .checks.damage import is_garbled
+from .checks.drugs import with_brands_of
 from .checks.faithfulness import check_prose, out_of_step
 from .checks.wording import is_written_in, longest_shared_run
 from .realignment import realigned
@@ -131,7 +132,7 @@ async def _reword(
 
 
 def _statements(desk: Desk, sentences: Sequence[Sentence], given: dict[int, str]) -> dict[int, str]:
-    statements = {sentence.number: _tidy(given[sentence.number], desk.language) for sentence in sentences}
+    statements = {s.number: with_brands_of(s.text, _tidy(given[s.number], desk.language)) for s in sentences}
     if desk.is_small("controller") and out_of_step(sentences, statements):
         return realigned(sentences, statements)
     return statements

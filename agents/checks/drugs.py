@@ -15,6 +15,7 @@ _NOT_DRUGS = frozenset(
     " gonadotropin analgesic analgesics".split()
 )
 _WORD = re.compile(r"[a-z]{4,}")
+_GLOSSED = re.compile(r"\b([a-z]{4,}) \(([a-z]+)\)", re.IGNORECASE)
 
 # Chinese generic names share stems, as international ones do. The character before a stem (or the
 # two after 头孢) tells the drugs of one family apart.
@@ -93,6 +94,18 @@ def drugs_absent_from(source: str, text: str) -> list[str]:
             if not names & known and not difflib.get_close_matches(word, spellings, 1, 0.85)
         ]
     return sorted(absent)
+
+
+def with_brands_of(source: str, text: str) -> str:
+    """Mend the spelling of unlisted brands, which the source shows to be such: "onabet (sertaconazole)"."""
+    brands = [brand for brand, drug in _GLOSSED.findall(source.lower()) if drug in _dictionary()]
+
+    def respelt(glossed: re.Match[str]) -> str:
+        written = glossed[1].lower()
+        meant = [] if written in brands else difflib.get_close_matches(written, brands, 1, 0.85)
+        return f"{meant[0].title()} ({glossed[2]})" if meant else glossed[0]
+
+    return _GLOSSED.sub(respelt, text)
 
 
 def doses_by_drug(text: str) -> dict[str, str]:

@@ -15,7 +15,7 @@ _IDIOMS = re.compile(
     r"|(?:not (?:an? )?|no )(?:(?:cause|need) for )?concern\b"
     r"|no stranger|not new to|non-?steroidal|not (?:sure|know)|(?:do not|don't) know"
     r"|(.)[不没]\1|可不可以|有没有|有无|是否|能否|与否|否则|不适(?![合宜用])|差不多|不[同过仅但断少错久良足管论知然]|不舒服|不清楚|不一样|非常|除非"
-    r"|无[论力]|未来|特别|分别|别[人的]|[区性级类识鉴个差告]别|免疫|以免|不得不|不定期|不明(?!显)|不详"
+    r"|无[论力]|未来|特别|分别|别[人的]|[区性级类识鉴个差告]别|免疫|以免|不得不|不定期|不明(?!显)|原因未明|不详"
 )
 _PLAIN = (
     r"\b(?:no|not|never|none|neither|nor|nothing|without|cannot|den(?:y|ies|ied|ying)|avoid\w*|refrain\w*)\b"
@@ -80,7 +80,10 @@ def _adds_one_more(source: str, restated: str) -> bool:
     """In "is not having difficulty", the source's one negation cannot account for both."""
     if not (plain := _PLAIN_CUE.findall(restated)):
         return False
-    implied = [cue for cue in _IMPLICIT_CUE.findall(_PLAIN_CUE.sub(" ", restated)) if cue not in source]
+    # "Stopped" is the source's "stop".
+    old = tuple(_IMPLICIT_CUE.findall(source))
+    cues = _IMPLICIT_CUE.findall(_PLAIN_CUE.sub(" ", restated))
+    implied = [cue for cue in cues if cue not in source and not cue.startswith(old)]
     replaced = [
         cue for cue in _IMPLICIT_CUE.findall(source) + _PARAPHRASE.findall(source) if cue not in restated
     ]

@@ -64,6 +64,9 @@ def test_changed_numbers_units_and_drugs_are_found(source, restated, invented):
 @pytest.mark.parametrize(
     ("source", "restated", "differs"),
     [
+        ("it is never a cause to stop walking", "Walking should not be stopped.", False),
+        ("stop walking", "Walking should not be stopped.", True),
+        ("还是阴性，为什么？", "仍阴性，原因未明确。", False),
         ("I have no fever.", "The patient denies fever.", False),
         ("It did not help.", "It was ineffective.", False),
         ("Do not worry, it will heal.", "It will heal.", False),

@@ -295,6 +295,13 @@ def test_a_lost_test_is_shown_in_capitals_the_second_time(small, cli):
     assert "Get CBC ANA done." in second.prompt and "ANA" in small.curation().controller.advice[7]
 
 
+def test_a_misspelt_brand_is_put_right(small, cli):
+    small.add(replies=[("physician", "This is gastroesophageal reflux disease. Take zolvanet (omeprazole).")])
+    reword_in_turn(small, "Take ZolVnet (Omeprazole).")
+    outcome(cli)
+    assert small.curation().controller.advice[7] == "Take Zolvanet (Omeprazole)."
+
+
 LONG = (
     "Avoid late meals, raise the head of the bed on blocks, wear loose clothes "
     "and walk for a while once dinner is over."
