@@ -41,11 +41,13 @@ _LEANS_ON_THE_THREAD = re.compile(
     r"\b(?:the above|above[- ]mentioned|aforementioned|after this,"
     r"|say that (?:they|these) (?:are|also|can|may)|the recommended (?:\w+ )?\w+\?"
     r"|these (?:foods|drugs|medications|tests|steps)\b(?! ?[:(]))|上述|以上(?:药物|方法|建议|检查)"
-    r"|\bsay that the (?:concern|doubt) is\b|\bthe answer to this question\b"
+    r"|\bsay that the (?:concern|doubt) is\b"
     r"|\bthe following\b(?!.*[:(]| (?:day|week|month))"
     r"|^回答是否..(?:这样|此外|这些|根据这个)",
     re.IGNORECASE,
 )
+# Which question, the writer can only guess, so no wording of the criterion will do.
+_ANSWERS_UNSEEN = re.compile(r"\bthe answer (?:to|for) (?:this|that) question\b", re.IGNORECASE)
 _FORUM_BUSINESS = re.compile(
     r"\b(?:ask(?:s|ing)? for|request\w*|send\w*|upload\w*|attach\w*) (?:\w+ ){0,3}"
     r"(?:images?|pictures?|photo\w*)\b"
@@ -126,7 +128,7 @@ def _own_defect(criterion: TracedCriterion, case: Case, advice: Mapping[int, str
         )
     if _SECOND_QUESTION.search(text):
         return "it asks more than one thing"
-    if _LEANS_ON_THE_THREAD.search(text):
+    if _LEANS_ON_THE_THREAD.search(text) or _ANSWERS_UNSEEN.search(f"{text} {advice[criterion.sentence]}"):
         return "it means nothing to a grader who has not seen the advice"
     if _FORUM_BUSINESS.search(text):
         return "it asks for what only a forum's physician could offer"

@@ -66,6 +66,7 @@ def test_changed_numbers_units_and_drugs_are_found(source, restated, invented):
     [
         ("it is never a cause to stop walking", "Walking should not be stopped.", False),
         ("stop walking", "Walking should not be stopped.", True),
+        ("不要讳疾忌医。", "应及时就诊，避免延误。", False),
         ("还是阴性，为什么？", "仍阴性，原因未明确。", False),
         ("I have no fever.", "The patient denies fever.", False),
         ("It did not help.", "It was ineffective.", False),
@@ -142,3 +143,9 @@ def test_a_question_that_the_physician_puts_twice_is_rewarded_once(second, repea
     ]
     defects = rubric_defects(criteria, invent_case(0), asked)
     assert list(defects.values()) == ["it repeats another criterion"] * repeats
+
+
+def test_no_criterion_is_drawn_from_an_answer_to_an_unseen_question():
+    guess = TracedCriterion(criterion="Does the response say that a relapse is rare?", points=4, sentence=1)
+    assert rubric_defects([guess], invent_case(0), {1: "The answer to this question is: rarely."})
+    assert not rubric_defects([guess], invent_case(0), {1: "A relapse is rare."})
