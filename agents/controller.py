@@ -132,10 +132,17 @@ async def _reword(
 
 
 def _statements(desk: Desk, sentences: Sequence[Sentence], given: dict[int, str]) -> dict[int, str]:
-    statements = {s.number: with_brands_of(s.text, _tidy(given[s.number], desk.language)) for s in sentences}
+    statements = {s.number: _mended(s.text, _tidy(given[s.number], desk.language)) for s in sentences}
     if desk.is_small("controller") and out_of_step(sentences, statements):
         return realigned(sentences, statements)
     return statements
+
+
+def _mended(source: str, statement: str) -> str:
+    # A model may call any patient a child, and the word for a patient is never wrong.
+    if not re.search("[儿孩宝婴]", source):
+        statement = statement.replace("患儿", "患者")
+    return with_brands_of(source, statement)
 
 
 def join_statements(statements: dict[int, str], language: Language) -> str:

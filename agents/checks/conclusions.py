@@ -23,7 +23,7 @@ _STEM = 6
 _SHAPED_LIKE_A_DIAGNOSIS = re.compile(
     r"\b(?!(?:the|this|any|an?|no|of|and|or)\b)\w+ (?:disease|disorder|syndrome|deficiency|dysfunction"
     r"|infection|inflammation|injury|strain|sprain|tear|imbalance|reaction|compression)\b"
-    rf"|(?:(?![的有患者是为此该种个])[{HAN}]){{2}}(?:(?<![疾生看治发毛])病(?![情人史因])|症(?!状)|[炎癌瘤征])"
+    rf"|(?:(?![的有患者儿是为此该种个])[{HAN}]){{2}}(?:(?<![疾生看治发毛])病(?![情人史因])|症(?!状)|[炎癌瘤征])"
 )
 # Named by nobody, these are invented. A term of another form may be a clinician's word for a symptom.
 _DISEASE = re.compile(

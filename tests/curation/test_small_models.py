@@ -302,6 +302,16 @@ def test_a_misspelt_brand_is_put_right(small, cli):
     assert small.curation().controller.advice[7] == "Take Zolvanet (Omeprazole)."
 
 
+@pytest.mark.parametrize(
+    ("told", "called"), [("我胃炎烧心很久了。", "患者"), ("孩子胃炎烧心很久了。", "患儿")]
+)
+def test_only_a_child_is_called_one(small, cli, told, called):
+    small.add("zh", question=told)
+    small.alter("controller", lambda reply: reply["narrative"].update({"2": "患儿胃炎烧心已很久。"}))
+    assert "leaked_conclusion" not in outcome(cli)[1]
+    assert small.curation().controller.narrative[2].startswith(called)
+
+
 LONG = (
     "Avoid late meals, raise the head of the bed on blocks, wear loose clothes "
     "and walk for a while once dinner is over."
