@@ -45,7 +45,11 @@ _DOUBLE = re.compile(rf"(?:{_PLAIN})[^,]{{0,60}}\b{_REPORTING} that\b[^,]{{0,60}
 _ALARMS = re.compile(
     r"\bis (?:an? )?(?:need|cause|reason) (?:for|to) (?:concern|worry)|(?<![不无])(?:需要|值得)担心"
 )
+# "Not only" may be reworded away, but must not lose just its "not".
+_NOT_ONLY = re.compile(r"\bnot (?:the )?only\b")
+_ONLY = re.compile(r"(?<!not )(?<!not the )\bonly\b")
 _OPENS_LIST = re.compile(r"\b(?:no|without|den(?:y|ies|ied))\b")
+_SHORT_LIST = re.compile(r"(?: [^ ]+){1,4} n?or |[^,、]*[,、]")
 _CLAUSE_END = re.compile(
     rf"[.;:!?。；：！？，]|(?<=[{HAN}]),|\b(?:but|however|although|though|while|whereas|because)\b"
     r"|(?=,? and (?:no|an?|has) )|(?=, no )"
@@ -62,6 +66,8 @@ def is_negated(text: str) -> bool:
 
 def negation_differs(source: str, restated: str) -> bool:
     if _REASSURES.search(source.lower()) and _ALARMS.search(restated.lower()):
+        return True
+    if _NOT_ONLY.search(source.lower()) and _ONLY.search(restated.lower()):
         return True
     source, restated = _literal(source), _literal(restated)
     return (
@@ -92,7 +98,7 @@ def _adds_one_more(source: str, restated: str) -> bool:
     negated = (
         clause[cue.end() :] for clause in _CLAUSE_END.split(source) if (cue := _PLAIN_CUE.search(clause))
     )
-    items = re.findall(r" n?or |、", "".join(negated))
+    items = re.findall(r" n?or |、", "".join(filter(_SHORT_LIST.match, negated)))
     return len(plain + implied) > len(_PLAIN_CUE.findall(source) + replaced + items)
 
 

@@ -66,6 +66,13 @@ def test_changed_numbers_units_and_drugs_are_found(source, restated, invented):
     [
         ("it is never a cause to stop walking", "Walking should not be stopped.", False),
         ("stop walking", "Walking should not be stopped.", True),
+        ("genes are not the only factor", "Genes are the only factor.", True),
+        ("genes are not the only factor", "Other factors matter besides genes.", False),
+        (
+            "it is best when creams do not work in the first month or two",
+            "It is not best when creams do not work in the first month or two.",
+            True,
+        ),
         ("不要讳疾忌医。", "应及时就诊，避免延误。", False),
         ("还是阴性，为什么？", "仍阴性，原因未明确。", False),
         ("I have no fever.", "The patient denies fever.", False),
