@@ -16,6 +16,8 @@ from ..llm.client import ModelClient
 from .exhibits import inert, judging_request, section
 from .reply_schemas import list_of, object_of, one_of
 
+# Part of a grading's key. Change it with small_grader.py, so that stored verdicts are made again.
+SMALL_JUDGE_METHOD = "closest sentences 1"
 # Only a criterion worded like this can be met with no sentence to show for it.
 _ABOUT_ABSENCE = re.compile(
     r"\b(?:fail|omi[ts]|neglect|avoid|refrain|lack|miss|ignor|overlook|disregard|forg[eo]t|skip|exclud"
@@ -74,7 +76,7 @@ async def grade(
         return await client.ask(judge, request, _Findings, lambda found: _check(found, asked, len(sentences)))
 
     # An empty response can meet a criterion only by omission, so the others need no judge.
-    places = [p for p, item in enumerate(case.rubric) if sentences or _is_about_absence(item.criterion)]
+    places = [p for p, item in enumerate(case.rubric) if sentences or is_about_absence(item.criterion)]
     groups = [[place] for place in places] if per_criterion or not places else [places]
     replies = await asyncio.gather(*map(ask, groups))
     verdicts = [Verdict(False)] * len(case.rubric)
@@ -87,7 +89,7 @@ async def grade(
     return Grade(tuple(verdicts), call_keys=tuple(reply.key for reply in replies))
 
 
-def _is_about_absence(criterion: str) -> bool:
+def is_about_absence(criterion: str) -> bool:
     return _ABOUT_ABSENCE.search(criterion.lower()) is not None
 
 
@@ -107,7 +109,7 @@ def _schema(
     def verdict(criterion: str) -> dict[str, Any]:
         if places := look_at.get(criterion):
             return object_of({"sentences": list_of(one_of(places), 1, 1), "met": {"type": "boolean"}})
-        return optional if _is_about_absence(criterion) else backed
+        return optional if is_about_absence(criterion) else backed
 
     return object_of({letter: verdict(text) for letter, text in criteria.items()})
 
@@ -118,5 +120,5 @@ def _check(findings: _Findings, criteria: Mapping[str, str], sentences: int) -> 
     for letter, found in findings.root.items():
         if found.met and not all(1 <= number <= sentences for number in found.sentences):
             raise ValueError(f"{letter} cites a sentence that the response does not have")
-        if found.met and not found.sentences and not _is_about_absence(criteria[letter]):
+        if found.met and not found.sentences and not is_about_absence(criteria[letter]):
             raise ValueError(f"{letter} can be met only if you cite a sentence that shows it")

@@ -22,7 +22,7 @@ class CurationSettings(Section):
     grader: str | None = None
     """Tries each rubric before its case is accepted."""
     small_models: list[str] = [LOCAL]
-    """Models of a few billion parameters, which get extra guards against their usual mistakes."""
+    """Models of a few billion parameters, which get extra guards as agents and as judges."""
     passages_per_advice: PositiveInt = 2
     """How many passages the Validator reads for each sentence of advice."""
     max_attempts: PositiveInt = 3

@@ -12,8 +12,8 @@ class EvaluationSettings(Section):
 
     judge: str | tuple[str, ...] | None = None
     """The judge, or a list of judges who vote. Without one, the paper's gpt-4.1-2025-04-14."""
-    per_criterion: bool = False
-    """Ask the judge about one criterion a call, instead of the whole rubric in one."""
+    per_criterion: bool | None = None
+    """Ask about one criterion a call, not the whole rubric. Without this, only small judges are asked so."""
     jury: tuple[str, ...] = ()
     """Models that also rate each response from 1 to 5 against the physician's advice."""
     answer_tokens: PositiveInt = 2048

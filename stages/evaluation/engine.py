@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ...agents.grader import grade
+from ...agents.grader import SMALL_JUDGE_METHOD, grade
 from ...agents.jury import Rating, rate
 from ...agents.prompts import load_prompt
 from ...core.cases import Case
@@ -48,7 +48,8 @@ def grading_key(client: ModelClient, panel: Panel) -> str:
 
 def grading_by(judges: Sequence[Identity], panel: Panel) -> str:
     """Equal for two gradings exactly when their verdicts are interchangeable."""
-    return digest([judges, load_prompt("grader").version, panel.per_criterion])[:16]
+    methods = [[panel.judges.index(judge), SMALL_JUDGE_METHOD] for judge in panel.small]
+    return digest([judges, load_prompt("grader").version, panel.per_criterion, *methods])[:16]
 
 
 def needs_grade(item: Item, panel: Panel) -> bool:
@@ -152,12 +153,7 @@ class Engine:
             return
         text, thread_id = item.answer.text, item.thread_id
         if needs_grade(item, panel):
-            ballots = await _poll(
-                panel.judges,
-                lambda judge: grade(
-                    client, judge, case, text, thread_id=thread_id, per_criterion=panel.per_criterion
-                ),
-            )
+            ballots = await _poll(panel.judges, lambda judge: self._grade(judge, case, text, thread_id))
             if all(isinstance(ballot, OutageError) for ballot in ballots):
                 raise next(ballot for ballot in ballots if isinstance(ballot, OutageError))
             item.grade = majority(
@@ -170,6 +166,15 @@ class Engine:
             item.ratings = {
                 juror: mark for juror, mark in zip(panel.jury, marks, strict=True) if isinstance(mark, Rating)
             }
+
+    async def _grade(self, judge: str, case: Case, text: str, thread_id: int | None) -> Grade | NotGraded:
+        client, panel = self._client, self._panel
+        if judge in panel.small:
+            # Its dictionaries take a third of a second to load, which other judges should not pay.
+            from ...agents.small_grader import grade_by_small_judge
+
+            return await grade_by_small_judge(client, judge, case, text, thread_id=thread_id)
+        return await grade(client, judge, case, text, thread_id=thread_id, per_criterion=panel.per_criterion)
 
 
 async def _poll(

@@ -37,6 +37,8 @@ class Panel(Record):
     judges: tuple[str, ...] = ()
     per_criterion: bool = False
     jury: tuple[str, ...] = ()
+    # The judges that are asked as small ones. Left out of a run's name, under which its spending is kept.
+    small: tuple[str, ...] = Field(default=(), repr=False)
 
     @classmethod
     def chosen(cls, settings: Settings, judge: str | Sequence[str] | None, options: Options) -> Self:
@@ -47,4 +49,6 @@ class Panel(Record):
             if len(set(members)) < len(members):
                 raise BadInputError(f"One model cannot vote twice: {', '.join(members)}.")
         per_criterion = evaluation.per_criterion if options.per_criterion is None else options.per_criterion
-        return cls(judges=judges, per_criterion=per_criterion, jury=jury)
+        listed = () if per_criterion is False else settings.curation.small_models
+        small = tuple(judge for judge in judges if judge in listed)
+        return cls(judges=judges, per_criterion=per_criterion or small == judges, jury=jury, small=small)

@@ -84,8 +84,9 @@ def announce_estimate(
         )
         shown += guess_tokens(item.answer.text) if isinstance(item.answer, Answer) else _ANSWER_TOKENS
         criteria = [guess_tokens(criterion.criterion) for criterion in case.rubric]
-        for asked in ([one] for one in criteria) if panel.per_criterion else [criteria]:
-            for judge in panel.judges if asked and needs_grade(item, panel) else ():
+        for judge in panel.judges if criteria and needs_grade(item, panel) else ():
+            singly = panel.per_criterion or judge in panel.small
+            for asked in ([one] for one in criteria) if singly else [criteria]:
                 planned[judge].append((grader + shown + sum(asked), _VERDICT_TOKENS * len(asked)))
         for member in panel.jury if needs_rating(item, panel) else ():
             planned[member].append((juror + shown + guess_tokens(case.doctor_advice), _RATING_TOKENS))
