@@ -40,11 +40,12 @@ def write_folder(out: Path, files: Iterable[tuple[str, str]]) -> None:
 def remove_text_of(out: Path, case_ids: Collection[str], *, wait: bool) -> bool:
     """Erase a report's text if it shows one of these cases, and say whether it did. Its figures stay.
 
-    Without `wait`, raises BlockingIOError while a report is being written.
+    Without `wait`, raises BlockingIOError if all that is there to look at is a report being written.
     """
-    if not (_shows(out, case_ids) or any(map(os.path.exists, staging_places(out, _UNFINISHED)))):
+    shown = _shows(out, case_ids)
+    if not (shown or any(map(os.path.exists, staging_places(out, _UNFINISHED)))):
         return False
-    with _locked(out.parent, wait):
+    with _locked(out.parent, wait or shown):
         clear_staging(out, _UNFINISHED)
         # Asked again, as a later report may have taken its place meanwhile.
         if found := _shows(out, case_ids):
