@@ -152,7 +152,7 @@ def join_statements(statements: dict[int, str], language: Language) -> str:
 def _tidy(statement: str, language: Language) -> str:
     statement = _GREETING.sub(lambda greeting: greeting[1].upper(), " ".join(statement.split()))
     # A small model sometimes closes the JSON inside the string.
-    statement = statement.rstrip("{} ") or statement
+    statement = re.sub(r"[{}][{}.。,， ]*$", "", statement).rstrip() or statement
     if statement[-1] not in ".?!。？！":
         statement = statement.rstrip(",;，；") + ("。" if language == "zh" else ".")
     return statement

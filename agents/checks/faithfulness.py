@@ -15,6 +15,8 @@ from .opposites import says_the_opposite
 from .quantities import stated_quantities, supported_quantities
 from .wording import content_stems, tokens
 
+# What a model writes for a sentence that it has folded into another.
+_NOTHING = {"none", "null"}
 _MALE, _FEMALE = r"\b(?:he|his|him|man|male|boy)\b|男", r"\b(?:she|her|woman|female|girl)\b|[女她]"
 # What states a sex, and what in the asker's words shows it.
 _SEXES = [
@@ -98,6 +100,8 @@ def _invented(where: str, source: str, text: str) -> list[Finding]:
 
 
 def _altered(where: str, source: str, statement: str, named: Container[str]) -> list[Finding]:
+    if set(tokens(source)) - _NOTHING and set(tokens(statement)) <= _NOTHING:
+        return [Finding(reason="lost_detail", detail=f"{where} is empty.")]
     findings = []
     kept = supported_quantities(statement)
     gained = stated_quantities(statement) - supported_quantities(source)

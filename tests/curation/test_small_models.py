@@ -312,6 +312,21 @@ def test_only_a_child_is_called_one(small, cli, told, called):
     assert small.curation().controller.narrative[2].startswith(called)
 
 
+@pytest.mark.parametrize("left", ["。", "}.", "none"])
+def test_a_rewording_with_no_words_is_flagged(bench, cli, left):
+    bench.add()
+    bench.alter("controller", lambda reply: reply["advice"].update({"8": left}))
+    assert "lost_detail" in outcome(cli)[1]
+
+
+@pytest.mark.parametrize("end", ["}", " }}", "},"])
+def test_json_that_closes_inside_a_rewording_is_dropped(bench, cli, end):
+    bench.add()
+    bench.alter("controller", lambda reply: reply["advice"].update({"8": f"Avoid late meals.{end}"}))
+    outcome(cli)
+    assert bench.curation().controller.advice[8] == "Avoid late meals."
+
+
 LONG = (
     "Avoid late meals, raise the head of the bed on blocks, wear loose clothes "
     "and walk for a while once dinner is over."
