@@ -21,7 +21,7 @@ from ...publish.release.layout import file_names
 from ...publish.release.manifest import Manifest, describe_file, verify_release
 from ...publish.release.writer import write_files
 from ...storage import releases
-from ...storage.copies import Copy, copies_holding, record_copy, was_written
+from ...storage.copies import Copy, copies_holding, list_copies, record_copy, was_written
 from ...storage.database import Database
 from ...storage.releases import FirstCut, Member
 from ...storage.withdrawn import withdrawn_case_ids
@@ -90,9 +90,11 @@ def remove_corrected(database: Database, out: Path, release: Release, progress: 
     """Beside its correction, a release would go on handing out the withdrawn text."""
     if not (corrected := release.lineage[1:]):
         return
-    for copy in database.call(copies_holding, database.call(withdrawn_case_ids)):
-        is_beside = copy.release in corrected and copy.location == str(out)
-        if is_beside and holds_release(out, copy.release, copy.revision):
+    beside = [
+        one for one in database.call(list_copies) if one.release in corrected and one.location == str(out)
+    ]
+    for copy in database.call(copies_holding, database.call(withdrawn_case_ids), beside):
+        if holds_release(out, copy.release, copy.revision):
             remove_release(out, copy.release)
             progress.note(f"Removed {copy.release} from {out}: it held a withdrawn case.")
 
