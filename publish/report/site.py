@@ -30,7 +30,7 @@ PAGES = {
     "method": "Method and data",
 }
 _HERE = Path(__file__).parent
-# A hair over 100, here and in the scripts, so that a half rounds up whichever way its sum was taken.
+# A hair over 100, here and in static/points.js, so that a half rounds up whichever way its sum was taken.
 _HUNDRED = 100 + 1e-9
 
 

@@ -34,7 +34,6 @@ function make(tag, properties, ...children) {
   return element;
 }
 
-const points = (share) => (share === null ? "–" : ((100 + 1e-9) * share).toFixed(1).replace("-", "−"));
 const tag = (text, tone = "") => make("span", { className: `tag ${tone}` }, text);
 
 async function loadModel(name) {

@@ -7,7 +7,6 @@ if (form) {
   const table = document.getElementById("whole");
   const size = document.getElementById("window-size");
   const whole = { rows: [...table.tBodies[0].rows], size: size.textContent };
-  const points = (share) => ((100 + 1e-9) * share).toFixed(1);
   const place = (share) => `${Math.min(100, (100 * share) / table.dataset.top)}%`;
 
   const rowFor = (original, [score, low, high, best, worst, ...harms], since, until) => {
