@@ -1,23 +1,17 @@
-"""The site: its routes, the headers on every answer, and its error pages."""
+"""The site: its routes, and the headers on every answer."""
 
 from contextlib import suppress
-from http import HTTPStatus
 from ipaddress import ip_address
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy.exc import OperationalError
-from starlette.datastructures import FormData, MutableHeaders
-from starlette.exceptions import HTTPException
+from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..core.errors import BadInputError, LiveMedBenchError
-from ..core.review import ConflictError
+from ..core.errors import BadInputError
 from ..core.settings import Settings
-from ..stages.review.files import NoSuchCaseError
 from ..storage.database import Database
 from . import (
     access,
@@ -33,9 +27,10 @@ from . import (
     releases,
     studies,
 )
+from .errors import EXPLAINED, error_page
 from .live_settings import LiveSettings
 from .upkeep import Upkeep
-from .visits import SessionEndedError, Visit
+from .visits import SessionEndedError
 
 ROUTERS = (
     access.router,
@@ -78,8 +73,9 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
-    for kind in (HTTPException, RequestValidationError, LiveMedBenchError, OperationalError, Exception):
-        app.add_exception_handler(kind, _error_page)
+    for kind in EXPLAINED:
+        app.add_exception_handler(kind, error_page)
+    app.add_exception_handler(Exception, _crash_page)
     app.exception_handler(SessionEndedError)(lambda _, ended: ended.page)
     app.add_middleware(_Guard, has_public_address=bool(settings.site.url))
     return app
@@ -107,11 +103,12 @@ class _Guard:
 
         is_static = scope.get("path", "").startswith("/static/")
         app = self._app
-        # Postgres refuses NUL.
-        if scope["type"] == "http" and ("\0" in scope["path"] or b"%00" in scope["query_string"]):
-            app = PlainTextResponse("The address holds a NUL character.", 400)
-        elif not self._has_public_address and _is_plain_from_the_internet(scope):
+        if not self._has_public_address and _is_plain_from_the_internet(scope):
+            # As plain text, since a page's style sheet would be refused too.
             app = PlainTextResponse(_NEEDS_HTTPS, 403)
+        # Postgres refuses NUL.
+        elif scope["type"] == "http" and ("\0" in scope["path"] or b"%00" in scope["query_string"]):
+            app = await error_page(Request(scope), BadInputError("The address holds a NUL character."))
         await app(scope, receive, send_with_headers)
 
 
@@ -123,23 +120,8 @@ def _is_plain_from_the_internet(scope: Scope) -> bool:
     return False
 
 
-def _error_page(request: Request, error: Exception) -> Response:
-    headers = None
-    match error:
-        case HTTPException():
-            status, message, headers = error.status_code, error.detail, error.headers
-        case RequestValidationError():
-            names = ", ".join(str(problem["loc"][-1]) for problem in error.errors())
-            status, message = 400, f"The address has a missing or wrong value for: {names}."
-        case NoSuchCaseError() | ConflictError():
-            status, message = 409 if isinstance(error, ConflictError) else 404, str(error)
-        case LiveMedBenchError():
-            status, message = 400 if isinstance(error, BadInputError) else 503, str(error)
-        case OperationalError():
-            status, message = 503, "The database cannot be reached. Try again in a moment."
-        case _:
-            status, message = 500, "Something went wrong. The server's log has the cause."
-    visit = getattr(request.state, "visit", None) or Visit(request, "", None, FormData())
-    response = visit.page("error.html", status, heading=HTTPStatus(status).phrase, message=message)
-    response.headers.update(_HEADERS | dict(headers or {}))
+async def _crash_page(request: Request, error: Exception) -> Response:
+    """Starlette sends this one from outside the guard."""
+    response = await error_page(request, error)
+    response.headers.update(_HEADERS)
     return response

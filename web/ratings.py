@@ -36,7 +36,9 @@ def _acting_for(connection: Connection, visit: Visit, study: Study, rater_id: in
     raters, me = {rater.id: rater for rater in store.list_raters(connection, study.id)}, visit.account
     if rater_id != me.id and (me.id in raters or not me.may("maintainer")):
         raise HTTPException(
-            403, "That is another rater's sheet. Only a maintainer who does not rate may handle it."
+            403,
+            "That is another rater's sheet, and raters work blind. Only a maintainer who does not rate in "
+            "this study may handle it. A rater's own sheet is on the study's page.",
         )
     if rater_id not in raters:
         raise HTTPException(403, "Only the raters of a study can rate in it.")

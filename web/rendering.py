@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..core.wording import counted
 from .labels import cited, describe
+from .markdown import render_markdown
 
 # The label, the address, and the other addresses that belong to it.
 NAVIGATION = (
@@ -26,6 +27,14 @@ def link(path: str, /, **parameters: Any) -> str:
     return f"{path}?{urlencode(given)}" if given else path
 
 
+def _section_of(path: str) -> tuple[str, str] | None:
+    """The label and address of the part of the site that a page belongs to."""
+    for label, address, others in NAVIGATION:
+        if path == address or (address != "/" and path.startswith((address, *others))):
+            return label, address
+    return None
+
+
 def _moment(moment: datetime | None, missing: str = "never") -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if moment else missing
 
@@ -42,12 +51,13 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals.update(link=link, navigation=NAVIGATION)
+templates.globals.update(link=link, navigation=NAVIGATION, section_of=_section_of)
 templates.filters.update(
     moment=_moment,
     day=_day,
     describe=describe,
     cited=cited,
+    markdown=render_markdown,
     number="{:,}".format,
     percent="{:.0%}".format,
     counted=counted,

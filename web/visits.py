@@ -108,6 +108,13 @@ def cookie_name(port: int | None) -> str:
     return f"livemedbench_session{port or ''}"
 
 
+async def read_session(request: Request) -> tuple[str, Account | None]:
+    """The cookie's token, and whose it is."""
+    if not (token := request.cookies.get(cookie_name(request.url.port))):
+        return "", None
+    return token, await request.app.state.database.run(account_in_session, digest(token))
+
+
 def refusal_status(error: BadInputError) -> int:
     return 429 if isinstance(error, ThrottledError) else 400
 
@@ -125,8 +132,7 @@ class Admit:
     role: Role | None
 
     async def __call__(self, request: Request) -> Visit:
-        token = request.cookies.get(cookie_name(request.url.port))
-        account = await request.app.state.database.run(account_in_session, digest(token)) if token else None
+        token, account = await read_session(request)
         is_form, origin = request.method not in ("GET", "HEAD"), request.headers.get("sec-fetch-site")
         from_elsewhere = is_form and origin in ("cross-site", "same-site")
         # Another site's form comes without our cookie, and a new one would sign its owner out.

@@ -60,6 +60,22 @@ def test_nothing_is_served_beside_the_routes(site):
         assert site.client().get(path).status_code == 404
 
 
+@pytest.mark.parametrize(
+    ("address", "status", "cause", "way_back"),
+    [
+        ("/nowhere", 404, "There is no such page.", "/"),
+        ("/studies/close?id=1", 405, "press it on its page", "/studies"),
+        ("/cases?search=%00", 400, "NUL", "/cases"),
+        ("/studies/new", 403, "the role of maintainer", "/studies"),
+        ("/case?id=none", 404, "no such case", "/cases"),
+    ],
+)
+def test_an_error_is_a_page_of_the_site_with_its_cause(site, address, status, cause, way_back):
+    page = site.client("curator", "Ana").get(address)
+    assert page.status_code == status and cause in words(page)
+    assert "Ana" in words(page, "header") and soup(page).select_one("main a")["href"] == way_back
+
+
 def test_markup_and_formulas_stay_text(site, database):
     hostile = '</textarea>"><script id=planted>alert(1)</script><b id=planted>{{7*7}} =SUM(A1)'
     facts, finding = [(f"{hostile}.", hostile)], Finding(reason=hostile, detail=hostile)

@@ -99,7 +99,8 @@ def test_a_rater_sees_no_other_rating_verdict_or_model(site, database):
         assert not re.search(r"AC1|\d%", words(client.get("/studies/study?id=1")))
         for path in ("adjudicate?id=1&case=1", "results.xlsx?id=1"):
             assert "until a maintainer closes" in words(client.get(f"/studies/{path}"))
-    assert ana.get(f"/studies/sheet.xlsx?id=1&rater={bo.id}").status_code == 403
+    refused = ana.get(f"/studies/sheet.xlsx?id=1&rater={bo.id}")
+    assert refused.status_code == 403 and "not open to you That is another rater's sheet" in words(refused)
     assert site.client("curator", "Cy").submit("/studies/rate?id=1&case=1", advice=2).status_code == 403
 
 
