@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 from sqlalchemy import Connection
 
@@ -115,25 +116,22 @@ def _deal_with(
 ) -> Iterator[Exposure]:
     for copy in copies:
         try:
-            found, failed = erase_copy(home, copy, case_ids), False
+            found = erase_copy(home, copy, case_ids)
+            fate = _fate_after_erasing(home, copy)
         except OSError as error:
             if Path(copy.location).is_relative_to(home.resolve()):
                 raise
             progress.note(f"The text in {copy.location} could not be erased: {error}")
-            found, failed = False, True
+            found, fate = False, "left" if _exists(copy) else "missing"
         # A container gets a new name when it is made anew. What it finds is its own, unless it wrote one too.
         is_here = copy.machine in ("", copy.written_here.machine) or (
             found and copy.written_here not in copies
         )
-        exists = os.path.exists(copy.location)  # noqa: PTH110 (Path.exists raises in another user's folder)
         if copy.kind == "backup":
             leave_log_beside(home, copy, log, progress)
-            if is_here and not exists:
+            if is_here and fate == "missing":
                 continue
         names, is_release = file_names(copy.release), copy.kind in ("whole", "public", "hub")
-        is_left = is_in_place(copy) if copy.kind in ("whole", "public") else exists
-        has_namesake = is_release and not is_left and bool(files_of(Path(copy.location), copy.release))
-        erased = is_here and exists and is_ours_to_erase(home, copy) and not (failed or has_namesake)
         yield Exposure(
             kind=copy.kind,
             location=copy.location,
@@ -141,6 +139,28 @@ def _deal_with(
             release=copy.release or None,
             revision=copy.revision if copy.kind == "hub" and copy.revision else None,
             files=(names.json, names.jsonl, names.parquet, names.healthbench) if is_release else (),
-            erased=erased,
-            missing=is_here and copy.kind not in ("hub", "sheet") and not (erased or is_left),
+            erased=is_here and fate == "erased",
+            missing=is_here and fate == "missing",
         )
+
+
+def _fate_after_erasing(home: Path, copy: Copy) -> Literal["erased", "missing", "left"]:
+    """As far as this machine's disk shows."""
+    match copy.kind:
+        case "hub" | "sheet":
+            return "left"
+        case _ if not _exists(copy):
+            return "missing"
+        case "backup":
+            return "left"
+        case "report":
+            return "erased"
+        case _ if is_ours_to_erase(home, copy):
+            # Any files that still bear its name are another release's.
+            return "missing" if files_of(Path(copy.location), copy.release) else "erased"
+        case _:
+            return "left" if is_in_place(copy) else "missing"
+
+
+def _exists(copy: Copy) -> bool:
+    return os.path.exists(copy.location)  # noqa: PTH110 (Path.exists raises in another user's folder)
