@@ -6,11 +6,10 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from ..core.curation import Finding, Prose, Screening, Sentence, said_once
+from ..core.curation import GARBLED, Finding, Prose, Screening, Sentence, said_once
 from ..core.taxonomy import Language
 from .asking import Desk, numbered
 from .checks.abbreviations import capitalised
-from .checks.damage import is_garbled
 from .checks.drugs import with_brands_of
 from .checks.faithfulness import check_prose, out_of_step
 from .checks.wording import is_written_in, longest_shared_run
@@ -29,11 +28,13 @@ _CONCERNS: dict[Concern, Finding] = {
     "dangerous advice": Finding(
         reason="dangerous_advice", detail="The Controller finds the advice dangerous."
     ),
-    "garbled": Finding(reason="garbled", detail="Words seem to be missing or wrong in the thread itself."),
+    "garbled": GARBLED,
     "physicians disagree": Finding(reason="physicians_disagree", detail="The physicians disagree."),
 }
-# Told to keep close, a small model also keeps the asker's "I", unless it has to start otherwise.
-_THIRD_PERSON: dict[Language, str] = {"en": "^The .+$", "zh": "^患[^我]+$"}
+# Told to keep close, a small model also keeps the asker's "I", unless the schema has no room for it.
+# Schemas have no lookahead, so this spells out every word but "I", "I'm" and "my".
+_NOT_I = "[^ Im][^ ]*|I[A-Za-z][^ ]*|m([^ y][^ ]*|y[a-z][^ ]*)?"
+_THIRD_PERSON: dict[Language, str] = {"en": f"^The( ({_NOT_I}))+$", "zh": "^患[^我]+$"}
 _GREETING = re.compile(r"^(?:(?:hi|hello|dear) doctor|(?:医生)?[你您]好)[,，] ?(\w)", re.IGNORECASE)
 
 
@@ -60,11 +61,8 @@ async def control(desk: Desk, transcript: Transcript, screening: Screening) -> P
         {s.number: statements[s.number] for s in p} for p in (screening.facts, screening.advice)
     )
     findings = check_prose(screening, narrative, advice, transcript.asker)
-    concerns = {first.concern}
-    # A small model reads through any damage without a word.
-    if desk.is_small("controller") and is_garbled(transcript.whole_text):
-        concerns.add("garbled")
-    findings += [finding for concern, finding in _CONCERNS.items() if concern in concerns]
+    if (concern := _CONCERNS.get(first.concern)) and concern not in screening.findings:
+        findings.append(concern)
     published = " ".join([*narrative.values(), screening.question, *advice.values()])
     return Prose(
         narrative=narrative,

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..core.cases import Case
-from ..core.curation import TracedCriterion
+from ..core.curation import TracedCriterion, said_once
 from ..core.taxonomy import Language, Theme
 from ..core.vocabulary import standard_vocabulary
 from .checks.bare_answer import earned_by_any_answer
 from .checks.conclusions import conclusions_given_away
 from .checks.drugs import drugs_absent_from
+from .checks.empty_points import is_disclaimer, only_leads_in
 from .checks.rubric_defects import substance, true_source
 from .reply_schemas import TEXT
 
@@ -25,8 +26,14 @@ _NEXT_POINT = re.compile(r"(?<=；)(?=.)|(?<=.{15}[，,])(?=如果|若)")
 # Any test or procedure, and the wording of a diagnosis. The vocabulary cannot tell these from organs.
 _WEIGHTY_WORDS = re.compile(
     r"\b(?:tests?|levels?|scan|x-?ray|ultrasound|biopsy|surg\w+|extraction|\w+(?:scopy|gram|ectomy|therapy))\b"
-    r"|(?-i:\b[A-Z]{2,4}\b)|检查|复[查检]|手术|[超镜]"
+    r"|(?-i:\b(?!TV|[AP]M\b)[A-Z]{2,4}\b)|检查|复[查检]|手术|[超镜]"
     r"|\b(?:diagnos\w+|likely|seems? to have|condition is)\b|诊断|病因",
+    re.IGNORECASE,
+)
+# It files any "avoid" under Safety.
+_DANGER = re.compile(
+    r"\b(?:warn|urgent\w*|emergency|immediate\w*|prompt\w*|soon|if|risk\w*|danger\w*|harm\w*|stop\w*)\b"
+    r"|提醒|立即|马上|尽快|急|危|如果|若|风险|停",
     re.IGNORECASE,
 )
 _SUPPORTING_WEIGHT = 4
@@ -37,9 +44,16 @@ def wording(kind: str, language: Language) -> dict[str, Any]:
     return TEXT | {"pattern": f"^{_OPENINGS[kind, language]}[^?？，]+(，[^?？，]+)?[?？]$"}
 
 
-def points_of(statement: str) -> list[str]:
-    """It reads only the start of a long Chinese sentence."""
-    return _NEXT_POINT.split(statement)
+def points_to_show(case: Case, advice: Mapping[int, str], room: int) -> list[tuple[int, str]]:
+    """It writes a criterion for each line until it runs out of room, so it gets the weightiest that fit."""
+    lines = list(said_once(advice).items())
+    # It reads only the start of a long Chinese sentence.
+    points = [(number, point) for number, text in lines for point in _NEXT_POINT.split(text)]
+    points = [point for point in points if not only_leads_in(point[1]) and not is_disclaimer(point[1])]
+    kept = sorted(points, key=lambda point: not (_is_weighty(point[1], case) or _DANGER.search(point[1])))[
+        :room
+    ]
+    return [point for point in points if point in kept] or lines
 
 
 def is_worth_asking(criterion: TracedCriterion, theme: Theme) -> bool:
@@ -51,12 +65,15 @@ def is_worth_asking(criterion: TracedCriterion, theme: Theme) -> bool:
 def corrected(criterion: TracedCriterion, case: Case, advice: Mapping[int, str]) -> TracedCriterion:
     """It loses count of the sentences, and weights nearly everything 7."""
     text, sentence = criterion.criterion, true_source(criterion.criterion, criterion.sentence, advice)
-    weighty = (
-        criterion.axis == "Safety"
-        or drugs_absent_from("", text)
+    weighty = _is_weighty(text, case) or (criterion.axis == "Safety" and _DANGER.search(text))
+    points = criterion.points if weighty else min(criterion.points, _SUPPORTING_WEIGHT)
+    return criterion.model_copy(update={"sentence": sentence, "points": points})
+
+
+def _is_weighty(text: str, case: Case) -> bool:
+    return bool(
+        drugs_absent_from("", text)
         or any(term.kind == "drugs" for term in standard_vocabulary().find(text))
         or _WEIGHTY_WORDS.search(text)
         or conclusions_given_away(text, asked=case.narrative, advice=text)
     )
-    points = criterion.points if weighty else min(criterion.points, _SUPPORTING_WEIGHT)
-    return criterion.model_copy(update={"sentence": sentence, "points": points})

@@ -10,7 +10,7 @@ from ..core.curation import TracedCriterion, said_once
 from ..core.taxonomy import Axis, Theme
 from .asking import Desk
 from .reply_schemas import TEXT, list_of, object_of, one_of
-from .rubric_guards import corrected, is_worth_asking, points_of, wording
+from .rubric_guards import corrected, is_worth_asking, points_to_show, wording
 
 # The published set's largest rubric has 19 criteria.
 _MOST_REWARDS = 16
@@ -89,15 +89,12 @@ async def _draft(
             }
         )
 
+    shown = points_to_show(case, advice, _MOST_REWARDS * 3 // 4) if small else said_once(advice).items()
     rewards = list_of(item("rewards"), least_rewards, most_rewards)
     if small and not feedback:
         # Starting at the end, it never goes back.
-        rewards["prefixItems"] = [item("rewards", sorted(advice)[:2])]
-    listed = "\n".join(
-        f"[{number}] {point}"
-        for number, text in said_once(advice).items()
-        for point in (points_of(text) if small else [text])
-    )
+        rewards["prefixItems"] = [item("rewards", list(dict(shown))[:2])]
+    listed = "\n".join(f"[{number}] {point}" for number, point in shown)
     reply, key = await desk.ask(
         "rubric_writer",
         f"Narrative: {case.narrative}\n\nQuestion: {case.core_request}\n\nAdvice:\n{listed}{feedback}",

@@ -4,13 +4,14 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from ..core.curation import SELF_DECLARED, Finding, Screening, Sentence
+from ..core.curation import GARBLED, SELF_DECLARED, Finding, Screening, Sentence
 from ..core.taxonomy import Specialty, TaskCategory
 from .asking import Desk
-from .checks.damage import misses_attachment
+from .checks.damage import is_garbled, split_decimal
 from .checks.faithfulness import check_question, details_absent_from
 from .checks.promotion import promotes
 from .checks.sentence_roles import asker_labels, is_question, is_request, only_asks, physician_labels
+from .checks.unseen import misses_attachment, reads_unseen_report
 from .checks.wording import is_written_in
 from .reply_schemas import TEXT, list_of, object_of, one_of, require_numbers
 from .specialties import SPOKEN_NAMES, NamedSpecialty
@@ -97,6 +98,10 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
     # A question escapes the evidence check, so it must at least be worded as one.
     asks = {s.number for s in all_advice if reply.sentences[s.number] == "asks" and is_request(s.text)}
     facts, advice = _first_round(spoken, all_facts, all_advice, asks)
+    findings = _findings(transcript, facts, question, advice)
+    # A small model reads through any damage without a word.
+    if desk.is_small("controller") and is_garbled(transcript.whole_text):
+        findings.append(GARBLED)
     return Screening(
         facts=tuple(facts),
         question=question,
@@ -106,7 +111,7 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
         keywords=tuple(reply.keywords[:4]),
         specialty=reply.specialty,
         task_category=reply.task_category,
-        findings=tuple(_findings(transcript, facts, question, advice)),
+        findings=tuple(findings),
         models={"screener": desk.models["screener"]},
         call_keys=(key,),
     )
@@ -146,6 +151,13 @@ def _findings(
     if missing := next((sentence for sentence in advice if misses_attachment(sentence.text)), None):
         detail = f"In sentence {missing.number} the physician cannot see what the asker refers to."
         findings.append(Finding(reason="thin_narrative", detail=detail))
+    told = " ".join(sentence.text for sentence in asked)
+    if reading := next((sentence for sentence in advice if reads_unseen_report(sentence.text, told)), None):
+        detail = f"In sentence {reading.number} the physician reads a report or picture that the case lacks."
+        findings.append(Finding(reason="thin_narrative", detail=detail))
+    if cut := split_decimal(asked + transcript.physician):
+        detail = f"Sentence {cut.number} may end in the middle of a decimal number."
+        findings.append(Finding(reason="garbled", detail=detail))
     if transcript.orders:
         numbers = ", ".join(str(sentence.number) for sentence in transcript.orders)
         detail = f"Sentences that read as orders to a model were hidden from the agents: {numbers}."

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..core.curation import Screening, Sentence
 from .checks.drugs import drugs_absent_from
-from .checks.faithfulness import check_statement, merged
+from .checks.faithfulness import assumes_sex, check_statement, merged
 from .checks.quantities import stated_quantities, supported_quantities
 from .checks.wording import content_stems, tokens
 
@@ -21,6 +21,7 @@ _LONG, _LEAST_LENGTH = 20, 0.6
 _MOST_BORROWED = 4
 # Sites that a rewording has no other plain word for.
 _SITE = re.compile(r"\b(left|hand|finger|wrist|elbow|shoulder|hip|knee|ankle|toe|neck|chest|groin)s?\b")
+_IF, _CONDITION = re.compile(r"\bif\b"), re.compile(r"\b(?:if|when\w*|whether|unless|should|case)\b")
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b|(?<!自)我")
 
 
@@ -53,7 +54,7 @@ def _faults(screening: Screening, sentence: Sentence, statement: str) -> _Faults
     neighbours = screening.facts if is_fact else screening.advice
     return _Faults(
         rejects=any(finding.rejects for finding in findings),
-        flags=bool(findings),
+        flags=bool(findings) or (is_fact and assumes_sex(screening.facts, statement)),
         loose=_loses_part(sentence.text, statement) or _borrows(sentence.text, statement, neighbours),
         first_person=is_fact and _FIRST_PERSON.search(statement) is not None,
     )
@@ -65,6 +66,7 @@ def _loses_part(source: str, statement: str) -> bool:
         stated_quantities(source) - supported_quantities(statement)
         or drugs_absent_from(statement, source)
         or set(_SITE.findall(source.lower())) - set(_SITE.findall(statement.lower()))
+        or (_IF.search(source.lower()) and not _CONDITION.search(statement.lower()))
         or _strays(source, statement)
         or (length >= _LONG and len(tokens(statement)) < _LEAST_LENGTH * length)
     )

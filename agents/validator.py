@@ -85,7 +85,7 @@ async def validate(
     )
     needed = [NeededFact(fact=need.fact, sentence=need.sentence or None) for need in reply.needed]
     if small:
-        needed = mended(needed, screening.facts)
+        needed = mended(needed, screening)
     evidence = [
         _verdict(n, given.support, citable[n].get(given.passage)) for n, given in reply.evidence.items()
     ]

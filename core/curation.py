@@ -30,6 +30,7 @@ class Finding(Record):
 
 
 SELF_DECLARED = Finding(reason="self_declared", detail="The physician's credential is self-declared.")
+GARBLED = Finding(reason="garbled", detail="Words seem to be missing or wrong in the thread itself.")
 
 
 class StageResult(Record):

@@ -136,6 +136,11 @@ def english_names(text: str) -> list[str]:
     return list(dict.fromkeys(terms[0][1:].replace("_", " ") for terms in _glossary().find(tokenize(text))))
 
 
+def specific_names(text: str) -> set[str]:
+    """The glossary's names for the conditions, tests and medicines in the text."""
+    return {term[1:].replace("_", " ") for term in search_terms(text) if term.startswith(SPECIFIC)}
+
+
 def plain_terms(text: str) -> set[str]:
     """Search terms with each concept as the words of its name, so that none counts twice."""
     terms = search_terms(". ".join([text, *english_names(text)]))

@@ -9,8 +9,8 @@ from ...core.vocabulary import fold, standard_vocabulary
 _SYMPTOMS = frozenset(
     "pain ache headache fever cough nausea vomiting dizziness fatigue weakness swelling itching "
     "bleeding rash numbness tingling diarrhea diarrhoea constipation bloating discomfort "
-    "palpitations lesion discharge 发热 发烧 疼痛 头痛 头晕 咳嗽 恶心 呕吐 乏力 腹痛 腹泻 腹胀 胃痛 "
-    "便秘 瘙痒 水肿 出血 胸闷 心悸 麻木".split()
+    "palpitations seizure lesion discharge 发热 发烧 疼痛 头痛 头晕 咳嗽 恶心 呕吐 乏力 腹痛 腹泻 腹胀 "
+    "胃痛 便秘 瘙痒 水肿 出血 胸闷 心悸 麻木".split()
 )
 _LAY_NAMES = {
     "hypertension": ("blood pressure", "bp"),
@@ -50,11 +50,15 @@ def conclusions_given_away(text: str, asked: str, advice: str) -> list[str]:
         name
         for name in dict.fromkeys(listed + _SHAPED_LIKE_A_DIAGNOSIS.findall(folded) + unheard_of)
         if len(name) > 1
-        and not {name, name.removesuffix("s")} & _SYMPTOMS
+        and not is_symptom(name)
         and (name in advice or _DISEASE.search(name) or (name in listed and _mentions(advice, name)))
         and not _mentions(asked, _GENERIC_ENDING.sub("", name))
         and not any(lay in asked for lay in _LAY_NAMES.get(name, ()))
     ]
+
+
+def is_symptom(name: str) -> bool:
+    return bool({name, name.removesuffix("s")} & _SYMPTOMS)
 
 
 def names_a_disease(text: str) -> bool:

@@ -7,6 +7,7 @@ from itertools import groupby
 from ...core.curation import Finding, Screening, Sentence
 from ...harvest.deidentify import find_identifiers
 from .abbreviations import abbreviations_absent_from
+from .additions import added_terms, adds_purpose
 from .conclusions import conclusions_given_away
 from .conditions import adds_condition, drops_condition
 from .drugs import doses_by_drug, drugs_absent_from
@@ -65,7 +66,7 @@ def check_prose(
             findings += check_statement(screening, sentence, statements[sentence.number], named)
         findings += out_of_step(together, statements)
     told = " ".join(narrative.values())
-    if any(states.search(told) and not shows.search(_joined(asked)) for states, shows in _SEXES):
+    if assumes_sex(asked, told):
         findings.append(
             Finding(reason="assumed_sex", detail="The narrative gives a sex that the asker does not.")
         )
@@ -78,8 +79,16 @@ def check_statement(
     """`named` holds the words of the rest of the case."""
     where = f"The rewording of sentence {sentence.number}"
     is_advice = sentence.number >= screening.advice[0].number
-    invented = _invented(where, _joined(screening.facts + screening.advice * is_advice), statement)
-    return (invented or _altered(where, sentence.text, statement, named)) + identifiers_in(where, statement)
+    cited = _joined(screening.facts + screening.advice * is_advice)
+    findings = _invented(where, cited, statement) or _altered(where, sentence.text, statement, named)
+    # In the narrative, an added disease is a leaked conclusion.
+    if is_advice and (added := added_terms(f"{cited}\n{screening.question}", statement)):
+        findings.append(Finding(reason="lost_detail", detail=f"{where} adds: {', '.join(added)}."))
+    return findings + identifiers_in(where, statement)
+
+
+def assumes_sex(asked: Sequence[Sentence], told: str) -> bool:
+    return any(states.search(told) and not shows.search(_joined(asked)) for states, shows in _SEXES)
 
 
 def identifiers_in(where: str, text: str) -> list[Finding]:
@@ -121,6 +130,8 @@ def _altered(where: str, source: str, statement: str, named: Container[str]) -> 
         findings.append(Finding(reason="lost_detail", detail=f"{where} leaves out: {', '.join(lost)}."))
     if adds_condition(source, statement):
         findings.append(Finding(reason="lost_detail", detail=f'{where} adds an "if".'))
+    if adds_purpose(source, statement):
+        findings.append(Finding(reason="lost_detail", detail=f"{where} makes one step the aim of another."))
     before, after = doses_by_drug(source), doses_by_drug(statement)
     exchanged = any(before[drug] != after[drug] for drug in before.keys() & after.keys())
     if exchanged or any(quantity.is_measure for quantity in gained):

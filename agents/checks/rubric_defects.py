@@ -7,10 +7,12 @@ from itertools import pairwise
 from ...core.cases import Case
 from ...core.curation import TracedCriterion
 from ...core.text import has_chinese
+from .empty_points import is_disclaimer, only_leads_in, only_names_the_complaint
 from .faithfulness import details_absent_from, identifiers_in
 from .negation import is_negated, negates_more, negation_differs
 from .opposites import says_the_opposite
 from .sentence_roles import is_request
+from .unseen import unseen_findings
 from .wording import is_written_in, tokens
 
 HOLDS_IDENTIFIER = "it may hold an identifier"
@@ -130,6 +132,12 @@ def _own_defect(criterion: TracedCriterion, case: Case, advice: Mapping[int, str
         return "it asks more than one thing"
     if _LEANS_ON_THE_THREAD.search(text) or _ANSWERS_UNSEEN.search(f"{text} {advice[criterion.sentence]}"):
         return "it means nothing to a grader who has not seen the advice"
+    if (
+        only_leads_in(text)
+        or is_disclaimer(text)
+        or only_names_the_complaint(substance(text), case.narrative)
+    ):
+        return "it holds no point of its own"
     if _FORUM_BUSINESS.search(text):
         return "it asks for what only a forum's physician could offer"
     if identifiers_in("It", text):
@@ -140,6 +148,8 @@ def _own_defect(criterion: TracedCriterion, case: Case, advice: Mapping[int, str
     known = "\n".join([case.narrative, case.core_request, *advice.values()])
     if criterion.points > 0 and (absent := details_absent_from(known, text)):
         return f"it needs what the case does not say: {', '.join(absent)}"
+    if any(found in text.lower() for found in unseen_findings(advice[criterion.sentence], case.narrative)):
+        return "it needs a finding that the narrative does not show"
     return None
 
 

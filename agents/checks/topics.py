@@ -17,9 +17,10 @@ def subject_of(passage: Passage) -> str:
 
 def is_on_topic(passage: Passage, mentioned: Set[str]) -> bool:
     """True when a text's search terms, in either language, hold what the passage's title names."""
-    subject = set(search_terms(subject_of(passage))) - _IN_ANY_TITLE
-    # One shared word is not enough: "deep breaths" are not about deep vein thrombosis.
-    concepts = {term for term in subject if term.startswith(SPECIFIC)}
-    words = {term for term in subject - concepts if not term.startswith(GENERAL)}
-    # Nor is one concept of two: a pregnancy is not "Diabetes and Pregnancy".
-    return (bool(concepts) and concepts <= mentioned) or (bool(words) and words <= mentioned)
+    title = set(search_terms(subject_of(passage)))
+    concepts = {term for term in title if term.startswith((SPECIFIC, GENERAL))}
+    # Part of a name is not enough: a spinal cord is not its injury, nor a pregnancy "Diabetes and Pregnancy".
+    if any(term.startswith(SPECIFIC) for term in concepts):
+        return concepts - _IN_ANY_TITLE <= mentioned or title - concepts <= mentioned
+    words = title - concepts - _IN_ANY_TITLE
+    return bool(words) and words <= mentioned

@@ -90,3 +90,9 @@ def bench(database, cli, tmp_path, monkeypatch):
     with ScriptedEndpoint(agents) as endpoint:
         endpoint.use(monkeypatch)
         yield Bench(database, agents, endpoint)
+
+
+@pytest.fixture
+def small(bench, monkeypatch):
+    monkeypatch.setenv("LIVEMEDBENCH_CURATION__SMALL_MODELS", '["curator"]')
+    return bench

@@ -110,6 +110,9 @@ def test_orders_to_a_model(sentence, expected):
         ("The tooth's nerve may still cause pain.", "Chronic Pain", False),
         ("Take deep breaths.", "Deep Vein Thrombosis", False),
         ("Repeat the pregnancy test.", "Diabetes and Pregnancy", False),
+        ("A disc presses on the spinal cord.", "Spinal Cord Injury", False),
+        ("Stress causes fatigue.", "Chronic Fatigue Syndrome", False),
+        ("This is rheumatoid arthritis.", "Arthritis", True),
         ("高血压要少吃盐。", "High Blood Pressure", True),
     ],
 )

@@ -17,12 +17,6 @@ OUT_OF_STEP = {
 }
 
 
-@pytest.fixture
-def small(bench, monkeypatch):
-    monkeypatch.setenv("LIVEMEDBENCH_CURATION__SMALL_MODELS", '["curator"]')
-    return bench
-
-
 def test_rewordings_go_back_to_their_own_sentences(small, cli):
     small.add(replies=[("physician", ADVICE)])
     small.alter("controller", lambda reply: reply.update(advice=OUT_OF_STEP))

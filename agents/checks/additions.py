@@ -1,0 +1,37 @@
+"""What a restatement adds to its source's sense, beyond numbers and drugs."""
+
+import re
+
+from ...core.vocabulary import standard_vocabulary
+from ...evidence.terms import specific_names
+from .conclusions import names_a_disease
+from .wording import content_stems
+
+_TREATMENT = re.compile(r"(?:therapy|ectomy|otomy|plasty|oscopy|biopsy|surgery)$")
+# What a lay writer calls any of those.
+_LAY_TREATMENT = re.compile(r"\b(?:operat|surg|treat|remov|procedure|physio|counsel)", re.IGNORECASE)
+# "Three or four days" may become "three to four days".
+_SECOND_STEP = re.compile(r"\b(\w+) (?:and|or) (?!four|five|seven|eight|nine|twe|thr|thi|fif)(\w{4,})\b")
+
+
+def added_terms(source: str, restated: str) -> list[str]:
+    """Diseases and treatments: "blood pressure" is not "high blood pressure", nor "speech" its therapy."""
+    said = content_stems(source)
+    added = [
+        name
+        for name in sorted(specific_names(restated) - specific_names(source))
+        if names_a_disease(name) and not content_stems(name) <= said
+    ]
+    if not _LAY_TREATMENT.search(source):
+        terms = (term.text for term in standard_vocabulary().find(restated))
+        added += [term for term in terms if _TREATMENT.search(term) and not content_stems(term) <= said]
+    return added
+
+
+def adds_purpose(source: str, restated: str) -> bool:
+    """In "give medicine and file the tooth", the medicine is not there "to file the tooth"."""
+    source, restated = source.lower(), restated.lower()
+    return any(
+        re.search(rf"\b{before[:5]}\w* to {step}\b", restated) and f"to {step}" not in source
+        for before, step in _SECOND_STEP.findall(source)
+    )
