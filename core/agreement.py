@@ -1,6 +1,7 @@
 """How well a judge agrees with people, and people with each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from .records import Record
 
 _RESAMPLES = 2000
 _AT_ONCE = 50
+# Keeping the resamples takes 2 kB a group.
+_MOST_GROUPS_KEPT = 1000
 
 # One rater's verdict on each item; None or NaN where they gave none.
 Labels = Sequence[bool | None] | NDArray[np.float64]
@@ -34,7 +37,7 @@ class Agreement(NamedTuple):
 
 def measure_agreement(judge: Labels, raters: Sequence[Labels], groups: Groups) -> Agreement:
     """`groups` numbers each item's response from 0. Its items err, and so are resampled, together."""
-    groups, size = np.array(groups, int), np.max(groups, initial=0) + 1
+    groups, size = np.array(groups, int), int(np.max(groups, initial=0)) + 1
     # The judge's pairs come first.
     pairs = list(combinations(np.array([judge, *raters], float), 2))
     # By group and pair: how often both say met, both say not met, and they differ.
@@ -42,14 +45,27 @@ def measure_agreement(judge: Labels, raters: Sequence[Labels], groups: Groups) -
     for pair, (one, other) in enumerate(pairs):
         for column, saying_met in enumerate((2, 0, 1)):
             counts[:, pair, column] = np.bincount(groups[one + other == saying_met], minlength=size)
-    random = np.random.default_rng(0)
-    batches = (random.integers(size, size=(_AT_ONCE, size)) for _ in range(_RESAMPLES // _AT_ONCE))
-    # One product a resample: for a whole batch, BLAS starts threads that cost more than they save.
-    flat = counts.reshape(size, -1)
-    sums = [np.bincount(one, minlength=size) @ flat for batch in batches for one in batch]
+    batches = kept_resamples(size) if size <= _MOST_GROUPS_KEPT else _resamples(size)
+    # A stack of single rows: for one product a batch, BLAS starts threads that cost more than they save.
+    flat = np.asfortranarray(counts.reshape(size, -1))
+    sums = [batch[:, None].astype(float) @ flat for batch in batches]
     resampled = np.reshape(sums, (_RESAMPLES, len(pairs), 3))
     parts = slice(len(raters)), slice(len(raters), None)
     return Agreement(*(_macro_f1(counts[:, part].sum(axis=0), resampled[:, part]) for part in parts))
+
+
+def _resamples(size: int) -> Iterator[NDArray[np.uint8]]:
+    """Batches of rows, each saying how often one resample drew each group."""
+    random, starts = np.random.default_rng(0), np.arange(_AT_ONCE)[:, None] * size
+    for _ in range(_RESAMPLES // _AT_ONCE):
+        drawn = random.integers(size, size=(_AT_ONCE, size)) + starts
+        yield np.bincount(drawn.ravel(), minlength=drawn.size).astype(np.uint8).reshape(drawn.shape)
+
+
+@lru_cache(maxsize=16)
+def kept_resamples(size: int) -> Sequence[NDArray[np.uint8]]:
+    """They depend on the number of groups alone, and a study is measured again after each ruling."""
+    return tuple(_resamples(size))
 
 
 def _macro_f1(totals: NDArray[np.float64], resampled: NDArray[np.float64]) -> Estimate | None:

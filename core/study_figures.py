@@ -4,11 +4,14 @@ from functools import partial
 from typing import NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .agreement import Agreement, Estimate, Groups, measure_agreement
 from .statistics import Flags, Floats, clustered_rate, correlation_estimate, mean_estimate, proportion
 from .studies import Kind
 from .study_table import AnswerTable
+
+_MARKED = ("narrative", "advice")
 
 
 class KindFigures(NamedTuple):
@@ -71,53 +74,72 @@ def gwet_ac1(counts: Floats, groups: Groups) -> Estimate | None:
 
 
 def measure_study(table: AnswerTable) -> Figures:
-    rated: dict[Kind, Flags] = {kind: table.asks(kind) & table.answered for kind in get_args(Kind)}
-    return Figures(
+    rated = {kind: rows for kind in get_args(Kind) if (rows := _rated(table, kind)).any()}
+    figures = Figures(
         cases=len(np.unique(table.cases[table.answered])),
         raters=len(table.raters),
-        kinds={kind: _of_kind(table, kind, rows) for kind, rows in rated.items() if rows.any()},
-        grader=_of_grader(table, rated["met"]) if rated["met"].any() else None,
+        kinds={kind: _of_kind(table, kind, rows) for kind, rows in rated.items()},
+        grader=_of_grader(table, rated["met"]) if "met" in rated else None,
     )
+    return adjudicated(figures, table)
+
+
+def adjudicated(figures: Figures, table: AnswerTable) -> Figures:
+    """The table's figures, with those that rulings can change worked out anew."""
+    kinds, grader, settled = dict(figures.kinds), figures.grader, table.settled
+    for kind, one in figures.kinds.items():
+        rows = _rated(table, kind)
+        # Leaving out the disputed ones would flatter the cases.
+        is_settled = not np.isnan(settled[rows]).any()
+        approval = _approval(kind, table.cases[rows], settled[rows]) if is_settled else None
+        kinds[kind] = one._replace(adjudicated=approval)
+        if grader and kind == "met":
+            f1 = _macro_f1(table, rows, settled[rows]).judge if is_settled else None
+            grader = grader._replace(adjudicated_f1=f1)
+    return figures._replace(kinds=kinds, grader=grader)
+
+
+def _rated(table: AnswerTable, kind: Kind) -> Flags:
+    return table.asks(kind) & table.answered
+
+
+def _approval(kind: Kind, groups: NDArray[np.intp], shares: Floats) -> Estimate | None:
+    """From the share who approved of each question."""
+    known = ~np.isnan(shares)
+    if kind in _MARKED:
+        return proportion(shares[known].sum(), int(known.sum()))
+    hits, trials = np.bincount(groups[known], shares[known]), np.bincount(groups[known])
+    return clustered_rate(hits.astype(float), trials.astype(float))
 
 
 def _of_kind(table: AnswerTable, kind: Kind, rows: Flags) -> KindFigures:
-    groups, marks, settled = table.cases[rows], table.marks[rows], table.settled[rows]
-    is_marked = kind in ("narrative", "advice")
-
-    def approval(shares: Floats) -> Estimate | None:
-        """From the share who approved of each question."""
-        known = ~np.isnan(shares)
-        if is_marked:
-            return proportion(shares[known].sum(), int(known.sum()))
-        hits, trials = np.bincount(groups[known], shares[known]), np.bincount(groups[known])
-        return clustered_rate(hits.astype(float), trials.astype(float))
-
+    groups, marks = table.cases[rows], table.marks[rows]
+    approval = partial(_approval, kind, groups)
     counts = np.column_stack([(marks == mark).sum(axis=1) for mark in range(3)]).astype(float)
     sides = np.column_stack([counts[:, 0], counts[:, 1] + counts[:, 2]])
     return KindFigures(
         rated=len(groups),
         approval=approval(sides[:, 1] / sides.sum(axis=1)),
         approval_by_rater=dict(zip(table.raters, map(approval, np.sign(marks).T), strict=True)),
-        # Leaving out the disputed ones would flatter the cases.
-        adjudicated=None if np.isnan(settled).any() else approval(settled),
+        adjudicated=None,
         ac1=gwet_ac1(sides, groups),
-        exact_ac1=gwet_ac1(counts, groups) if is_marked else None,
+        exact_ac1=gwet_ac1(counts, groups) if kind in _MARKED else None,
+    )
+
+
+def _macro_f1(table: AnswerTable, rows: Flags, *raters: Floats) -> Agreement:
+    """When every case tells the same story, resampling gives no width, yet unseen cases could differ."""
+    cases, groups = np.unique(table.cases[rows], return_inverse=True)
+    return Agreement(
+        *(
+            mean_estimate(np.full(len(cases), f1.value)) if f1 and f1.low == f1.high else f1
+            for f1 in measure_agreement(table.grader[rows], raters, groups)
+        )
     )
 
 
 def _of_grader(table: AnswerTable, rows: Flags) -> GraderFigures:
-    cases, groups = np.unique(table.cases[rows], return_inverse=True)
-
-    def macro_f1(*raters: Floats) -> Agreement:
-        """When every case tells the same story, resampling gives no width, yet unseen cases could differ."""
-        return Agreement(
-            *(
-                mean_estimate(np.full(len(cases), f1.value)) if f1 and f1.low == f1.high else f1
-                for f1 in measure_agreement(table.grader[rows], raters, groups)
-            )
-        )
-
-    agreement, settled = macro_f1(*table.marks[rows].T), table.settled[rows]
+    agreement = _macro_f1(table, rows, *table.marks[rows].T)
     scores = _case_scores(table)
     rubric, whole = scores[0], np.isfinite(scores[1:]).sum(axis=0)
     # The mean over the raters who judged the response on every criterion.
@@ -130,7 +152,7 @@ def _of_grader(table: AnswerTable, rows: Flags) -> GraderFigures:
     return GraderFigures(
         f1=agreement.judge,
         raters_f1=agreement.humans,
-        adjudicated_f1=None if np.isnan(settled).any() else macro_f1(settled).judge,
+        adjudicated_f1=None,
         rubric=correlation(rubric),
         jury=correlation(jury),
         rubric_beside_jury=correlation(np.where(np.isnan(jury), np.nan, rubric)),

@@ -1,13 +1,14 @@
 """A study's answers as arrays, with a row for each question of each case. NaN stands for no answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from itertools import chain, repeat
-from typing import get_args
+from typing import Self, get_args
 
 import numpy as np
 
 from .statistics import Flags, Floats
-from .studies import Kind, Question, RatedItem, Rating
+from .studies import Kind, Question, RatedItem, Rating, Ruling
 
 _KINDS = {kind: number for number, kind in enumerate(get_args(Kind))}
 _UNRATED = Rating()
@@ -27,11 +28,17 @@ class AnswerTable:
         self.marks = np.empty((len(self.cases), len(self.raters)))
         for column, rater in enumerate(self.raters):
             self.marks[:, column] = self._column(item.ratings.get(rater, _UNRATED).answers for item in items)
-        self.rulings = self._column({key: one.answer for key, one in item.rulings.items()} for item in items)
+        self.rulings = self._ruled(item.rulings for item in items)
         self.grader = np.full(len(self.cases), np.nan)
         self.grader[self.asks("met")] = [met for item in items for met in item.met]
         self.lowest = np.fmin.reduce(self.marks, axis=1, initial=np.nan)
         self.highest = np.fmax.reduce(self.marks, axis=1, initial=np.nan)
+
+    def with_rulings(self, by_position: Mapping[int, Mapping[str, Ruling]]) -> Self:
+        """The same answers under these rulings, in place of the items' own."""
+        table = copy(self)
+        table.rulings = self._ruled(by_position.get(item.position, {}) for item in self.items)
+        return table
 
     def asks(self, kind: Kind) -> Flags:
         return self._kinds == _KINDS[kind]
@@ -73,6 +80,14 @@ class AnswerTable:
         for place, question in zip(self.cases[rows].tolist(), self.questions(rows), strict=True):
             found.setdefault(self.items[place].position, []).append(question)
         return found
+
+    def _ruled(self, by_item: Iterable[Mapping[str, Ruling]]) -> Floats:
+        column, start = np.full(len(self.cases), np.nan), 0
+        for rulings, keys in zip(by_item, self._keys, strict=True):
+            for key, ruling in rulings.items():
+                column[start + keys.index(key)] = ruling.answer
+            start += len(keys)
+        return column
 
     def _column(self, by_item: Iterable[Mapping[str, int]]) -> Floats:
         given = (map(one.get, keys, repeat(np.nan)) for one, keys in zip(by_item, self._keys, strict=True))

@@ -199,13 +199,25 @@ def load_items(connection: Connection, study_id: int, position: int | None = Non
 
 
 def load_judgements(connection: Connection, study_id: int, position: int | None = None) -> Rows:
-    """Each item's position, case id, points and number of questions, with what models made of its response.
-
-    That is the grader's verdicts and, from the newest run that had a jury, the jurors' marks.
-    """
+    """Each item's position, case id, points, number of questions and grader's verdicts. These are fixed."""
     points = select(rubric_criteria.c.points).where(rubric_criteria.c.version_id == study_items.c.version_id)
+    found = (
+        _positions(study_id)
+        .add_columns(
+            select(case_versions.c.case_id).filter_by(id=study_items.c.version_id).scalar_subquery(),
+            func.array(points.order_by(rubric_criteria.c.position).scalar_subquery()),
+            study_items.c.questions,
+            verdicts.c.met,
+        )
+        .outerjoin(verdicts, verdicts.c.id == study_items.c.verdict_id)
+    )
+    return connection.execute(_at(found, study_items, position)).all()
+
+
+def load_juries(connection: Connection, study_id: int, position: int | None = None) -> dict[int, str | None]:
+    """For every position in order, the jurors' marks as JSON, from the newest run that had a jury."""
     juried = (
-        select(run_cases.c.ratings)
+        select(run_cases.c.ratings.cast(Text))
         .where(
             run_cases.c.version_id == study_items.c.version_id,
             run_cases.c.response_id == verdicts.c.response_id,
@@ -216,16 +228,10 @@ def load_judgements(connection: Connection, study_id: int, position: int | None 
     )
     found = (
         _positions(study_id)
-        .add_columns(
-            select(case_versions.c.case_id).filter_by(id=study_items.c.version_id).scalar_subquery(),
-            func.array(points.order_by(rubric_criteria.c.position).scalar_subquery()),
-            study_items.c.questions,
-            verdicts.c.met,
-            juried.scalar_subquery(),
-        )
+        .add_columns(juried.scalar_subquery())
         .outerjoin(verdicts, verdicts.c.id == study_items.c.verdict_id)
     )
-    return connection.execute(_at(found, study_items, position)).all()
+    return dict(map(tuple, connection.execute(_at(found, study_items, position)).all()))
 
 
 def _ratings(study_id: int, position: int | None) -> Select[*tuple[Any, ...]]:

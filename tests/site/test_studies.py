@@ -7,7 +7,10 @@ import zipfile
 import openpyxl
 
 from livemedbench.core.studies import Rating
+from livemedbench.core.study_figures import measure_study
+from livemedbench.core.study_table import AnswerTable
 from livemedbench.stages.studies.rating import load_blind
+from livemedbench.stages.studies.results import differences_in, load_rated, prepare_findings, read_findings
 from livemedbench.storage import studies as store
 from support.cases import invent_case, invent_cases, store_cases
 from support.releases import every_row, files_in
@@ -220,6 +223,28 @@ def test_rulings_lead_from_one_open_disagreement_to_the_next(site, database, cli
 
     assert [following(case) for case in (5, 3, 1, 6)] == ["6", "6", "3", None]
     assert words(client.get("/studies/study?id=1"), "#disagreements").count("to rule on") == 1
+
+
+def test_kept_findings_follow_each_ruling(site, database):
+    verdicts = evaluated(database, invent_cases(101))
+    draw(site, 101)
+    database.call(prepare_findings)
+    for name in ("Ana", "Bo"):
+        rate_all(site, 1, name, verdicts)
+    close(site)
+    study, judge = database.call(store.find_study, 1), site.account("curator", "Cy").id
+    disputes = {item.position: differences_in(item).disputed for item in database.call(load_rated, study)}
+    for positions, answer, is_settled in (
+        (range(1, 50), 1, False),
+        (range(50, 102), 1, True),
+        (disputes, 0, True),
+    ):
+        with database.transaction() as connection:
+            for at in positions:
+                store.save_rulings(connection, 1, at, judge, {one.key: answer for one in disputes[at]})
+        figures = database.call(read_findings, study).figures
+        assert figures == measure_study(AnswerTable(database.call(load_rated, study)))
+        assert bool(figures.grader.adjudicated_f1) == is_settled
 
 
 def test_a_long_list_begins_with_the_cases_to_rule_on(site, database):
