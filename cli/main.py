@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -95,6 +96,8 @@ def _with_lack_of_room(said: str) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     tune_interpreter()
+    # We use none, and looking for them reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Chinese text must survive any locale.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

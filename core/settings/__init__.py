@@ -38,7 +38,6 @@ class Settings(BaseSettings):
         env_nested_delimiter="__",
         env_ignore_empty=True,
         frozen=True,
-        use_attribute_docstrings=True,
     )
 
     home: Path = Field(exclude=True)

@@ -31,7 +31,7 @@ class AlertSettings(Section):
     """Each alert is mailed to these addresses, with commas between them."""
     email_from: Mailboxes | None = None
     """The sender. Without one, it is the first recipient."""
-    smtp_host: str = Field(default="localhost", pattern=r"^([\w-]{1,63}\.?)+$|^[0-9a-fA-F:]+$")
+    smtp_host: str = Field(default="localhost", pattern=r"^([\w-]+\.?)+$|^[0-9a-fA-F:]+$")
     """The mail server."""
     smtp_port: int = Field(default=587, ge=1, le=65535)
     """Its port."""

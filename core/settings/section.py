@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 class Section(BaseModel):
     """A field's docstring becomes its comment in the file that `init` writes."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 def section_of(field: FieldInfo) -> type[BaseModel] | None:

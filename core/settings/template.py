@@ -1,6 +1,9 @@
 """The commented settings file, generated from the settings' own definitions."""
 
+import ast
+import inspect
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple, get_origin
 
 import tomlkit
@@ -34,8 +37,9 @@ class Table(NamedTuple):
 
 
 def list_settings(section: type[BaseModel] = Settings) -> list[Setting]:
+    meanings = dict(_docstrings(section))
     return [
-        Setting(name, " ".join((field.description or "").split()), _default(field), field.is_required())
+        Setting(name, field.description or meanings[name], _default(field), field.is_required())
         for name, field in section.model_fields.items()
         if not (field.exclude or section_of(field))
     ]
@@ -66,6 +70,14 @@ def render_settings(chosen: Mapping[str, Any]) -> str:
         else:
             lines += ["", f"# {summary}", f"[{name}]", *_commented(settings, chosen.get(name, {}))]
     return "\n".join(lines) + "\n"
+
+
+def _docstrings(section: type[BaseModel]) -> Iterator[tuple[str, str]]:
+    """pydantic can read these too, but would do it at the start of every command."""
+    for pair in pairwise(ast.iter_child_nodes(ast.parse(inspect.getsource(section)).body[0])):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                yield name, " ".join(text.split())
 
 
 def _default(field: FieldInfo) -> str | None:
