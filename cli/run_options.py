@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from ..stages.evaluation.summary import Outcome
 
 RUN_AGAIN = "What finished is stored; run it again for the rest."
+_TOO_LONG = (
+    "A prompt that is too long will fail each time, until the endpoint's context length or its limit on "
+    "tokens a minute is raised."
+)
 
 Model = Annotated[str, typer.Option(help="The model under test; `local` is the embedded one.")]
 Release = Annotated[str, typer.Option(help="A release's name, such as v202604.")]
@@ -119,7 +123,14 @@ def report(
         if outcome.short_of_votes:
             tell(f"Decided without a judge or juror who gave no result: {outcome.short_of_votes:,}.")
         tell(f"Spent: {outcome.spent}.")
-    fail_if_incomplete(outcome.problem, to_go_on)
+    fail_if_incomplete(outcome.problem, _advice(outcome, to_go_on))
+
+
+def _advice(outcome: "Outcome", to_go_on: str) -> str:
+    too_long = [reason.endswith("too_long") for reason in outcome.failures]
+    if not any(too_long):
+        return to_go_on
+    return _TOO_LONG if all(too_long) else f"{to_go_on} {_TOO_LONG}"
 
 
 def fail_if_incomplete(problem: str | None, to_go_on: str = RUN_AGAIN) -> None:

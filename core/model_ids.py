@@ -57,3 +57,12 @@ def aliases_among(model_ids: Iterable[str]) -> dict[str, str]:
 def catalog_key(model_id: str) -> str:
     """Equal for `anthropic/claude-opus-4.6` and `claude-opus-4-6`."""
     return re.sub(r"[._]", "-", _ROUTING.sub("", model_id).rpartition("/")[2].lower())
+
+
+def is_among(model_id: str, listed: Iterable[str]) -> bool:
+    """Endpoints also take a listed id without its date or prefix, and with or without `latest`."""
+
+    def stem(one: str) -> str:
+        return catalog_key(undated(re.sub(r"[-:]latest$", "", one)))
+
+    return stem(model_id) in map(stem, listed)

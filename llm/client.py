@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from ..core.calls import Ledger
 from ..core.errors import BadInputError, LiveMedBenchError
+from ..core.model_ids import is_among
 from ..core.progress import SILENT, Progress
 from ..core.settings import Settings
 from .batches import MOST_REQUESTS
@@ -68,7 +69,7 @@ class ModelClient:
 
     async def __aexit__(self, *_: object) -> None:
         async with self._exits:
-            trials = [model.trial for model in self._models.values() if model.trial]
+            trials = [one for m in self._models.values() for one in (m.trial, m.name_check) if one]
             for trial in trials:
                 trial.cancel()
             for endpoint in self._endpoints.values():
@@ -164,10 +165,22 @@ class ModelClient:
                 return reply
             undated = None if request.thread_id is None else datetime.now(UTC)
             self.keep_embargo(model.route.name, request.posted_at or undated)
+            if model.route.resembles:
+                model.name_check = model.name_check or asyncio.create_task(self._rule_out_slip(model))
+                await asyncio.shield(model.name_check)
             reply = await conversation.hold(self._courier)
         if reply.outcome == "failed" and not model.batched and model.last_served < conversation.sent_at:
             await self._rule_out_outage(model)
         return reply
+
+    async def _rule_out_slip(self, model: Model) -> None:
+        """A mistyped name would take its text to the default endpoint, and some answer to any name."""
+        route = model.route
+        if listed := await model.endpoint.listed_ids():
+            if not is_among(route.model_id, listed):
+                model.stopped = EndpointError(route.explain_not_listed())
+        elif not model.batched:
+            await self.check(route.name)
 
     async def _rule_out_outage(self, model: Model) -> None:
         """A failure is one request's own only if the model still answers something."""

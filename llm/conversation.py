@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_json
 
 from ..core.calls import CallRecord, FinishedCall
 from ..core.records import digest
@@ -27,6 +28,14 @@ _RETRY_ALLOWANCES = 4
 # A filter's verdict can change from one day to the next, so it is never replayed.
 _FINISHED = ("answered", "cut_off", "refused", "empty")
 _NEEDS_CONTEXT = "Raise the server's context length, which for Ollama is OLLAMA_CONTEXT_LENGTH."
+
+
+def _encode(body: Mapping[str, Any]) -> bytes:
+    try:
+        return to_json(body)
+    except PydanticSerializationError:
+        # Half of a surrogate pair, which only the slower encoder lets through.
+        return json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
 
 
 @dataclass
@@ -152,8 +161,7 @@ class Conversation:
                 del body["response_format"]
         messages = [*messages, *self._followup]
         body |= {"model": model.route.model_id, "messages": messages}
-        encoded = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
-        return Draft(encoded, messages, model.route.extra_body | parameters)
+        return Draft(_encode(body), messages, model.route.extra_body | parameters)
 
     def _value(self, text: str) -> Any:
         if not self.shape:

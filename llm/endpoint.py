@@ -1,12 +1,14 @@
 """One endpoint as the client uses it: a connection opened on first use, and a pace shared by its models."""
 
 import asyncio
-from contextlib import AsyncExitStack
+import json
+from contextlib import AsyncExitStack, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from ..core.errors import LiveMedBenchError
 from ..core.interpreter import collector_paused
+from ..core.model_lists import entries_in
 from ..core.progress import Progress
 from ..core.settings import Settings
 from ..core.settings.models import DEFAULT_ENDPOINT
@@ -18,7 +20,7 @@ from .routes import Route
 if TYPE_CHECKING:
     from .transport import Transport
 
-_JSON = {"headers": {"Content-Type": "application/json"}}
+_LIST_SECONDS = 10
 
 
 @cache
@@ -78,11 +80,22 @@ class Endpoint:
         timer = loop.call_later(patience, watch)
         try:
             async with asyncio.timeout(None) as deadline:
-                return await transport.send("post", "/chat/completions", content=body, options=_JSON)
+                return await transport.complete(body)
         except TimeoutError:
             return HttpReply(0, f"no reply in {patience:g} seconds", maybe_billed=True)
         finally:
             timer.cancel()
+
+    async def listed_ids(self) -> list[str]:
+        """Empty unless the endpoint gives its whole list at once."""
+        transport = await self.connect()
+        with suppress(TimeoutError, ValueError, RecursionError, LiveMedBenchError):
+            async with asyncio.timeout(_LIST_SECONDS):
+                reply = await transport.send("get", "/models")
+            page = json.loads(reply.text)
+            if reply.status == 200 and not (isinstance(page, dict) and page.get("has_more")):
+                return list(entries_in(page))
+        return []
 
     def fatal(self, trouble: Trouble) -> EndpointError | None:
         """The error for trouble that no retry can cure."""

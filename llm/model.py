@@ -43,6 +43,8 @@ class Model:
         # When the endpoint last showed that it serves this model, and the trial call that is asking.
         self.last_served = float("-inf")
         self.trial: asyncio.Task[None] | None = None
+        # Finds out, once, whether a name that resembles another is a real one.
+        self.name_check: asyncio.Task[None] | None = None
         # The identity that a caller is filing results under.
         self.promised: Identity | None = None
         # Calls in a row whose reply had the right shape only once the prompt showed the schema.

@@ -15,7 +15,7 @@ from itertools import chain
 
 from .calls import EndpointError
 
-_FIRST_WINDOW = 4
+_FIRST_WINDOW = 8
 _FIRST_STEP, _STEP = 2 ** (1 / 4), 2 ** (1 / 8)
 _FIRST_STEP_SECONDS, _STEP_SECONDS = 0.0125, 0.025
 # Full windows served between probes, and how many times that may double.
@@ -115,7 +115,7 @@ class Pacer:
             self._paused_until = max(self._paused_until, now + pause)
             # A probe can cost every call this pause, so probes must be that much rarer.
             self._calm_until = now + min(20 * pause * self._caution, 120)
-            self._window = min(self._window, max(2 * _FIRST_WINDOW, self.limit / 4))
+            self._window = min(self._window, max(_FIRST_WINDOW, self.limit / 4))
 
     async def rest(self, seconds: float) -> None:
         """Wait before a retry, holding no slot."""

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from ..core.errors import BadInputError
 from ..core.model_facts import UNWATCHED, known_model
-from ..core.settings import Settings
+from ..core.settings import FILE_NAME, Settings
 from ..core.settings.models import DEFAULT_ENDPOINT, LOCAL, EndpointSettings, ModelSettings
 from ..core.sightings import Sightings
 
@@ -32,8 +32,8 @@ class Route:
     base_url: str = field(default="", repr=False)
     key_variable: str | None = None
     extra_body: dict[str, Any] = field(default_factory=dict)
-    # The names in the settings, if this is none of them.
-    other_names: tuple[str, ...] = field(default=(), repr=False)
+    # A name in the settings that this one may be a slip for.
+    resembles: str | None = None
 
     @property
     def embedded(self) -> bool:
@@ -57,10 +57,14 @@ class Route:
         bare = "" if urlsplit(self.address).path else " Most addresses end in /v1."
         return f"{self.address} does not serve the model {self.model_id}.{bare}{self._likely_meant()}"
 
-    def _likely_meant(self) -> str:
-        return "".join(
-            f" Did you mean {one}?" for one in get_close_matches(self.name, self.other_names, 1, 0.75)
+    def explain_not_listed(self) -> str:
+        return (
+            f"Neither the settings nor {self.address} list the model {self.name}, so it is sent nothing."
+            f'{self._likely_meant()} If not, add the line [models."{self.name}"] to {FILE_NAME}.'
         )
+
+    def _likely_meant(self) -> str:
+        return f" Did you mean {self.resembles}?" if self.resembles else ""
 
 
 def endpoint_names(settings: Settings) -> list[str]:
@@ -116,10 +120,16 @@ def find_route(settings: Settings, name: str, sightings: Sightings = UNWATCHED) 
     if model.effort:
         extra_body["reasoning_effort"] = model.effort
     model_id = model.id or name
-    others = () if name in settings.models else tuple(settings.models)
+    # A table, `@ENDPOINT` or the watch's sighting shows that the name is meant.
+    meant = None if name in settings.models or model_id != name or sighting else _closest(settings, name)
     return Route(
-        name, model, model_id, model.endpoint, endpoint, address, base_url, key_variable, extra_body, others
+        name, model, model_id, model.endpoint, endpoint, address, base_url, key_variable, extra_body, meant
     )
+
+
+def _closest(settings: Settings, name: str) -> str | None:
+    known = {one.casefold(): one for one in (LOCAL, *settings.models)}
+    return next((known[one] for one in get_close_matches(name.casefold(), known, 1, 0.75)), None)
 
 
 def _read_address(written: str, endpoint_name: str) -> tuple[str, str, str]:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from ...core.errors import BadInputError, UnavailableError
 from ...core.model_ids import catalog_key, snapshot_date, undated
+from ...core.model_lists import entries_in
 from ...core.selection import parse_period
 from ...core.sightings import PRICES, Listing
-from .fetching import entries_in
 from .prices import models_dev_prices, openrouter_prices
 
 # Those providers on models.dev that serve only models of their own.

@@ -9,11 +9,11 @@ import httpx
 
 from ...core.errors import UnavailableError
 from ...core.http_rules import LOOPBACK
+from ...core.model_lists import entries_in
 from ...llm.routes import Route
 
 _MOST_MEGABYTES = 50
 _MOST_MODELS = 20_000
-_LONGEST_ID = 200
 _SECONDS = 60
 _RETRIES = 2
 
@@ -62,24 +62,6 @@ async def _download(client: httpx.AsyncClient, url: httpx.URL, retries: int = _R
     if status in (400, 401, 403):
         raise _RefusedError(f"HTTP {status}; check its key")
     raise _AbsentError(f"HTTP {status}") if status == 404 else UnavailableError(f"HTTP {status}")
-
-
-def entries_in(page: Any) -> dict[str, dict[str, Any]]:
-    """By id. Together sends a bare array, and Ollama a null when it has no model."""
-    entries = (page["data"] or []) if isinstance(page, dict) and "data" in page else page
-    if isinstance(entries, list):
-        usable = {
-            entry["id"]: entry for entry in entries if isinstance(entry, dict) and _is_id(entry.get("id"))
-        }
-        if usable or not entries:
-            return usable
-    raise UnavailableError("the reply is not a list of models")
-
-
-def _is_id(value: Any) -> bool:
-    return (
-        isinstance(value, str) and 0 < len(value.strip()) == len(value) <= _LONGEST_ID and value.isprintable()
-    )
 
 
 async def read_model_list(route: Route) -> dict[str, dict[str, Any]]:

@@ -261,6 +261,41 @@ def test_a_mistyped_model_is_told_the_name_in_the_settings(scripts, endpoint, se
     settle("[models.my-model]")
     endpoint.reply = lambda call: Fault(404, "model_not_found")
     assert "Did you mean my-model?" in scripts.answer(model="my-modle", succeeds=False).err
+    assert [call.prompt for call in endpoint.calls] == ["Reply with OK."]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("my-modle", "my-model"), ("MY-MODEL", "my-model"), ("locl", "local")]
+)
+def test_a_mistyped_model_is_refused_though_the_endpoint_answers_to_any_name(
+    scripts, endpoint, settle, typed, meant
+):
+    settle("[models.my-model]")
+    endpoint.models = ["pupil"]
+    assert f"Did you mean {meant}?" in scripts.answer(model=typed, succeeds=False).err
+    assert endpoint.calls == []
+    settle(f"[models.my-model]\n[models.{typed}]")
+    assert "4 of 4" in scripts.answer(model=typed).out
+
+
+@pytest.mark.parametrize(
+    "listed", ["gpt-4.1", "gpt-4.1-2025-04-14", "gpt-4.1:latest", "models/gpt-4.1", None]
+)
+def test_a_real_id_may_resemble_a_name_in_the_settings(scripts, endpoint, settle, listed):
+    settle("[models.gpt-4o]")
+    endpoint.models = [listed] if listed else []
+    assert "4 of 4" in scripts.answer(model="gpt-4.1").out
+    assert endpoint.served == 4 + (not listed)
+
+
+def test_resuming_is_advised_only_where_it_can_help(scripts, endpoint):
+    too_long = Fault(400, "context_length_exceeded")
+    endpoint.script.extend([too_long, Fault(400, "invalid_request")])
+    said = scripts.answer(succeeds=False).err
+    assert "--resume" in said and "context length" in said
+    endpoint.script.append(too_long)
+    said = scripts.answer("--resume", succeeds=False).err
+    assert "--resume" not in said and "context length" in said
 
 
 def test_an_address_without_its_path_is_named_as_the_likely_cause(scripts, endpoint, monkeypatch):

@@ -1,6 +1,7 @@
 """Outages, refusals, crashes and keys."""
 
 import asyncio
+from base64 import b64encode
 from datetime import date
 from email.utils import formatdate
 
@@ -135,6 +136,14 @@ async def test_a_key_reaches_its_own_endpoint_and_nothing_else(serve, connect, m
     sent = [(call.model, call.headers.get("Authorization")) for call in other.calls]
     assert sent == [("real-a", "Bearer other-key"), ("b", None)] and default.refused == 1
     assert "SECRET" not in f"{other.calls} {refusal.value} {ledger_file.read_text()}"
+
+
+async def test_a_password_in_the_address_signs_in(connect):
+    with ScriptedEndpoint() as other:
+        address = other.base_url.replace("//", "//ann:p%40ss@")
+        async with connect(f'endpoints.other.base_url = "{address}?api-version=1"') as client:
+            await client.chat("m@other", request())
+    assert other.calls[0].headers["Authorization"] == f"Basic {b64encode(b'ann:p@ss').decode()}"
 
 
 def test_the_agents_default_model(configure, monkeypatch):

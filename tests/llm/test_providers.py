@@ -1,5 +1,8 @@
 """What a provider's replies teach, and what each kind of reply ends as."""
 
+import subprocess
+import sys
+
 import pytest
 
 from livemedbench.llm.costs import Usage
@@ -133,3 +136,21 @@ async def test_a_request_larger_than_the_rate_limit_is_not_repeated(serve, conne
         assert (await client.chat("m", request("long"))).outcome == "too_long"
         assert (await client.chat("m", request())).text == "Rest."
     assert endpoint.served == 2
+
+
+def test_the_sdk_loads_its_models_only_for_a_program_that_uses_them():
+    program = """
+import sys
+import livemedbench.llm.transport
+assert "openai.types.responses.response" not in sys.modules
+from openai.types import Batch
+from openai.types.responses import Response
+"""
+    subprocess.run([sys.executable, "-P", "-c", program], check=True)
+
+
+async def test_half_a_surrogate_pair_does_not_stop_a_call(serve, connect):
+    endpoint = serve()
+    async with connect() as client:
+        await client.chat("m", request("发热 \ud83d"))
+    assert endpoint.calls[0].prompt == "发热 ?"
