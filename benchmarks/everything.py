@@ -178,7 +178,8 @@ def time_sweeps():
             once = partial(call, steps.sweep, name)
             if period:
                 once()
-            yield f"sweep: {name}", True, meter.cost_in(pid, once, 60 // period if period else 1)
+            # CPU time comes in ticks of 10 ms, too coarse for one round in the small database.
+            yield f"sweep: {name}", True, meter.cost_in(pid, once, max(60 // period, 5) if period else 1)
 
 
 def time_pages(home, size):

@@ -119,7 +119,7 @@ def seen(
     from ..stages.watch.exposure import seen_by_endpoints
 
     with open_session() as (settings, database, _):
-        endpoints = database.call(seen_by_endpoints, settings, case)
+        endpoints = database.call(seen_by_endpoints, settings, case, with_ids=as_json)
     if as_json:
         print_json([one.model_dump(mode="json") for one in endpoints])
         return

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Date, Row, case, cast, func, select, text
 
 from ..core.calls import month_account
+from .planner import planned_without
 from .tables.base import weeks_between
 from .tables.calls import call_totals, spending
 from .tables.cases import cases
@@ -45,15 +46,15 @@ def weekly_funnel(connection: Connection, weeks: int) -> list[Week]:
         (state == "curated", cases.c.status),
         else_=state,
     )
-    # Postgres expects a group for each thread, and would sort them all on disk.
-    connection.execute(text("SET LOCAL enable_sort = off"))
-    rows = connection.execute(
-        select(ago.label("ago"), place.label("place"), threads.c.reason, cases.c.flags, func.count())
-        .select_from(threads.outerjoin(cases).outerjoin(by_agents, is_theirs))
-        .where(threads.c.created_at > func.now() - weeks * _WEEK, threads.c.created_at <= func.now())
-        .group_by("ago", "place", threads.c.reason, cases.c.flags)
-    )
-    connection.execute(text("SET LOCAL enable_sort TO DEFAULT"))
+    # Postgres expects a group for each thread, and would sort them all on disk. All three tables can be read
+    # in the order of threads' ids, and merging them takes under half the time of hashing.
+    with planned_without(connection, "sort", "hashjoin"):
+        rows = connection.execute(
+            select(ago.label("ago"), place.label("place"), threads.c.reason, cases.c.flags, func.count())
+            .select_from(threads.outerjoin(cases).outerjoin(by_agents, is_theirs))
+            .where(threads.c.created_at > func.now() - weeks * _WEEK, threads.c.created_at <= func.now())
+            .group_by("ago", "place", threads.c.reason, cases.c.flags)
+        )
     funnel = [Week(now - number * _WEEK) for number in range(weeks)]
     for number, name, reason, flags, count in rows:
         funnel[number].places[name] += count

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, Table
 
 from ..core.review import CaseFilter
 from .case_search import holds_words
+from .planner import planned_without
 from .tables.accounts import accounts
 from .tables.cases import case_texts, cases
 from .tables.review import REJECTED_BY_AGENTS, case_list, reservations, skips
@@ -144,10 +145,13 @@ def list_choices(connection: Connection) -> Choices:
     rejected = (
         _rejected_threads().with_only_columns(threads.c.reason, func.count()).group_by(threads.c.reason)
     )
+    # Hashing would read every thread that the filters turned away.
+    with planned_without(connection, "hashjoin"):
+        rejections = dict(connection.execute(rejected.order_by(func.count().desc())).all())
     labels = connection.execute(select(*case_list.c["specialty", "source"]).distinct()).all()
     return Choices(
         reasons=dict(connection.execute(queued.order_by(func.count().desc())).all()),
-        rejections=dict(connection.execute(rejected.order_by(func.count().desc())).all()),
+        rejections=rejections,
         specialties=sorted({row.specialty for row in labels if row.specialty}, key=str.casefold),
         sources=sorted({row.source for row in labels if row.source}),
     )

@@ -19,24 +19,30 @@ class Exposure(NamedTuple):
     # Null for cases with no date.
     under_embargo: bool | None
     first_sent: datetime
-    case_ids: list[str]
+    # Their ids, or else numbers that only tell them apart.
+    cases: list[str] | list[int]
 
 
-def load_exposures(connection: Connection, embargo_days: int, case_id: str | None = None) -> list[Exposure]:
+def load_exposures(
+    connection: Connection, embargo_days: int, case_id: str | None, *, with_ids: bool
+) -> list[Exposure]:
     """An endpoint that was sent a thread has seen the case made from it."""
     of_thread = cases.alias()
     subject = func.coalesce(of_thread.c.id, sendings.c.case_id)
     age = cast(sendings.c.first_sent, Date) - cast(case_versions.c.posted_at, Date)
     alike = (*sendings.c["endpoint", "models", "roles"], (age < embargo_days).label("under_embargo"))
     query = (
-        select(*alike, func.min(sendings.c.first_sent), func.json_agg(cases.c.id))
+        select(
+            *alike,
+            func.min(sendings.c.first_sent),
+            func.json_agg(cases.c.id if with_ids else case_versions.c.id),
+        )
         .select_from(
             sendings.outerjoin(of_thread, of_thread.c.thread_id == sendings.c.thread_id)
             .join(cases, cases.c.id == subject)
             .join(case_versions, IS_CURRENT)
         )
         .group_by(*alike)
-        .order_by(sendings.c.endpoint)
     )
     if case_id:
         thread_id = connection.scalar(select(cases.c.thread_id).filter_by(id=case_id))
@@ -44,4 +50,5 @@ def load_exposures(connection: Connection, embargo_days: int, case_id: str | Non
         query = query.where(
             cases.c.id == case_id, about | (sendings.c.thread_id == thread_id) if thread_id else about
         )
-    return [Exposure(*row) for row in connection.execute(query)]
+    # Postgres would sort the lists of cases too, on disk.
+    return sorted(map(Exposure._make, connection.execute(query)), key=lambda one: one.endpoint)

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Select, case, delete, exists, func, select, update
-from sqlalchemy.dialects.postgresql import distinct_on, insert
+from sqlalchemy.dialects.postgresql import insert
 
 from ..core.jobs import Job, JobRun, JobSchedule, Outcome
 from ..core.schedules import Schedule
@@ -100,7 +100,9 @@ def last_run_on(connection: Connection, job: Job, subject: str) -> JobRun | None
 def latest_runs(connection: Connection) -> list[JobRun]:
     """Each job's newest."""
     end_dead_runs(connection)
-    return _read(connection, _RUNS.ext(distinct_on(job_runs.c.job)).order_by(job_runs.c.job))
+    # One step into the index for each job, where DISTINCT ON would sort every run ever made.
+    newest = [select(func.max(job_runs.c.id)).filter_by(job=job).scalar_subquery() for job in get_args(Job)]
+    return _read(connection, _RUNS.where(job_runs.c.id.in_(newest)).order_by(job_runs.c.job))
 
 
 def run_of_flow(connection: Connection, flow_run: str) -> JobRun | None:
