@@ -10,6 +10,7 @@ from ..core.curation import GARBLED, Finding, Prose, Screening, Sentence, said_o
 from ..core.taxonomy import Language
 from .asking import Desk, numbered
 from .checks.abbreviations import capitalised
+from .checks.additions import with_steps_apart
 from .checks.drugs import with_brands_of
 from .checks.faithfulness import check_prose, out_of_step
 from .checks.wording import is_written_in, longest_shared_run
@@ -140,7 +141,7 @@ def _mended(source: str, statement: str) -> str:
     # A model may call any patient a child, and the word for a patient is never wrong.
     if not re.search("[儿孩宝婴]", source):
         statement = statement.replace("患儿", "患者")
-    return with_brands_of(source, statement)
+    return with_brands_of(source, with_steps_apart(source, statement))
 
 
 def join_statements(statements: dict[int, str], language: Language) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..core.curation import Screening
 from ..core.passages import Passage
 from ..core.text import split_sentences
-from ..evidence.terms import plain_terms, search_terms
+from ..evidence.terms import plain_terms, search_terms, specific_names
 from .asking import Desk
 from .checks.topics import is_on_topic, subject_of
 
@@ -49,6 +49,8 @@ def _closest(claim: str, passages: Sequence[Passage]) -> Excerpt | None:
         subject = plain_terms(subject_of(passage))
         shared = {text: words & plain_terms(text) - subject for text in split_sentences(passage.text)}
         closest = sorted(filter(shared.get, shared), key=lambda text: -len(shared[text]))[:_MOST_SENTENCES]
-        if closest and (count := len(shared[closest[0]] | words & subject)) > most:
+        # On a page as broad as "Vitamins", the title's own word shows nothing.
+        named = words & subject if specific_names(subject_of(passage)) else set()
+        if closest and (count := len(shared[closest[0]] | named)) > most:
             best, most = Excerpt(passage, " ".join(text for text in shared if text in closest)), count
     return best

@@ -27,7 +27,7 @@ _NEXT_POINT = re.compile(r"(?<=；)(?=.)|(?<=.{15}[，,])(?=如果|若)")
 _WEIGHTY_WORDS = re.compile(
     r"\b(?:tests?|levels?|scan|x-?ray|ultrasound|biopsy|surg\w+|extraction|\w+(?:scopy|gram|ectomy|therapy))\b"
     r"|(?-i:\b(?!TV|[AP]M\b)[A-Z]{2,4}\b)|检查|复[查检]|手术|[超镜]"
-    r"|\b(?:diagnos\w+|likely|seems? to have|condition is)\b|诊断|病因",
+    r"|\b(?:diagnos\w+|likely|seems? to have|suffering|condition is)\b|诊断|病因",
     re.IGNORECASE,
 )
 # It files any "avoid" under Safety.

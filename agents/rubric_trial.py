@@ -9,8 +9,15 @@ from ..core.text import split_sentences
 from ..core.verdicts import NotGraded
 from .asking import Desk, NoReplyError
 from .checks.bare_answer import earned_by_any_answer
-from .checks.rubric_defects import rubric_defects, substance, wrong_way_round
+from .checks.rubric_defects import (
+    BEYOND_REPAIR,
+    rubric_defects,
+    substance,
+    unseen_by_the_model,
+    wrong_way_round,
+)
 from .grader import grade
+from .rubric_lists import one_for_each
 from .rubric_writer import replace_criteria, write_rubric
 
 _PHYSICIAN_AT_LEAST = 0.8
@@ -62,7 +69,7 @@ async def write_and_try_rubric(
     """The trial uses the physician's own words, so it also catches a rewording that changed their sense."""
 
     def defects(criteria: Sequence[TracedCriterion]) -> dict[TracedCriterion, str]:
-        found = rubric_defects(criteria, case, advice)
+        found = rubric_defects(criteria, case, advice) | unseen_by_the_model(criteria, case, physician_words)
         return found | wrong_way_round(criteria, advice) if desk.is_small("rubric_writer") else found
 
     async def met_by_physician(criteria: Sequence[TracedCriterion]) -> Met:
@@ -80,7 +87,11 @@ async def write_and_try_rubric(
     # whole without it; rewards are asked for again unless the rest already pass.
     physician = {criterion: met for criterion, met in tried.items() if met == (criterion.points > 0)}
     unmet = [criterion for criterion in tried if criterion not in physician and criterion.points > 0]
-    lost = {criterion: fault for criterion, fault in faults.items() if criterion.points > 0}
+    lost = {
+        criterion: fault
+        for criterion, fault in faults.items()
+        if criterion.points > 0 and fault not in BEYOND_REPAIR
+    }
     repaired = len(physician) < len(drafted)
     if lost or failed or _physician_problem(physician) or _unsupported(unmet, physician):
         repaired = True
@@ -94,6 +105,8 @@ async def write_and_try_rubric(
         physician |= await met_by_physician([c for c in offered if c not in unsound])
     if not _physician_problem(physician):
         physician = {criterion: met for criterion, met in physician.items() if met or criterion.points < 0}
+        # Whoever meets a whole list meets each of its parts, so they need no trial of their own.
+        physician = {part: met for criterion, met in physician.items() for part in one_for_each(criterion)}
 
     if _score(physician) is None:
         # A curator can mend a draft that failed, but not an empty one.

@@ -11,7 +11,7 @@ _TREATMENT = re.compile(r"(?:therapy|ectomy|otomy|plasty|oscopy|biopsy|surgery)$
 # What a lay writer calls any of those.
 _LAY_TREATMENT = re.compile(r"\b(?:operat|surg|treat|remov|procedure|physio|counsel)", re.IGNORECASE)
 # "Three or four days" may become "three to four days".
-_SECOND_STEP = re.compile(r"\b(\w+) (?:and|or) (?!four|five|seven|eight|nine|twe|thr|thi|fif)(\w{4,})\b")
+_SECOND_STEP = re.compile(r"\b(\w+) (and|or) (?!four|five|seven|eight|nine|twe|thr|thi|fif)(\w{4,})\b")
 
 
 def added_terms(source: str, restated: str) -> list[str]:
@@ -28,10 +28,10 @@ def added_terms(source: str, restated: str) -> list[str]:
     return added
 
 
-def adds_purpose(source: str, restated: str) -> bool:
+def with_steps_apart(source: str, restated: str) -> str:
     """In "give medicine and file the tooth", the medicine is not there "to file the tooth"."""
-    source, restated = source.lower(), restated.lower()
-    return any(
-        re.search(rf"\b{before[:5]}\w* to {step}\b", restated) and f"to {step}" not in source
-        for before, step in _SECOND_STEP.findall(source)
-    )
+    source = source.lower()
+    for before, joining, step in _SECOND_STEP.findall(source):
+        if f"to {step}" not in source:
+            restated = re.sub(rf"\b({before[:5]}\w*) to (?={step}\b)", rf"\1 {joining} ", restated)
+    return restated

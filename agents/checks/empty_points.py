@@ -16,7 +16,7 @@ _DISCLAIMER = re.compile(
     r"\b(?:consult|discuss)\w* \D*\b(?:medic\w+|treatment) (?:with|after|upon) (?:\S+ ){0,3}consent\b",
     re.IGNORECASE,
 )
-_DIAGNOSING = re.compile(r"\b(?:likely|cause|symptoms?|suffering|from|has|diagnos\w+)\b|病因|可能|[是为]")
+_DIAGNOSING = re.compile(r"\b(?:likely|cause|symptoms?|suffering|from|has|diagnos\w+|s)\b|病因|可能|[是为]")
 
 
 def only_leads_in(text: str) -> bool:

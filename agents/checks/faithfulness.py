@@ -7,7 +7,7 @@ from itertools import groupby
 from ...core.curation import Finding, Screening, Sentence
 from ...harvest.deidentify import find_identifiers
 from .abbreviations import abbreviations_absent_from
-from .additions import added_terms, adds_purpose
+from .additions import added_terms
 from .conclusions import conclusions_given_away
 from .conditions import adds_condition, drops_condition
 from .drugs import doses_by_drug, drugs_absent_from
@@ -130,8 +130,6 @@ def _altered(where: str, source: str, statement: str, named: Container[str]) -> 
         findings.append(Finding(reason="lost_detail", detail=f"{where} leaves out: {', '.join(lost)}."))
     if adds_condition(source, statement):
         findings.append(Finding(reason="lost_detail", detail=f'{where} adds an "if".'))
-    if adds_purpose(source, statement):
-        findings.append(Finding(reason="lost_detail", detail=f"{where} makes one step the aim of another."))
     before, after = doses_by_drug(source), doses_by_drug(statement)
     exchanged = any(before[drug] != after[drug] for drug in before.keys() & after.keys())
     if exchanged or any(quantity.is_measure for quantity in gained):

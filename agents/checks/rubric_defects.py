@@ -16,6 +16,12 @@ from .unseen import unseen_findings
 from .wording import is_written_in, tokens
 
 HOLDS_IDENTIFIER = "it may hold an identifier"
+_EMPTY = "it holds no point of its own"
+_FORUM_ONLY = "it asks for what only a forum's physician could offer"
+_REPEATED = "it repeats another criterion"
+_UNSEEN = "it needs a finding that the narrative does not show"
+# No other wording would do better, and a writer that is asked for one makes something up.
+BEYOND_REPAIR = {_EMPTY, _FORUM_ONLY, _REPEATED, _UNSEEN}
 
 _SAYING = (
     r"(?:mention|includ|address|recommend|advis|suggest|stat|explain|provid|identif|discuss|warn|ask)\w*"
@@ -53,7 +59,7 @@ _ANSWERS_UNSEEN = re.compile(r"\bthe answer (?:to|for) (?:this|that) question\b"
 _FORUM_BUSINESS = re.compile(
     r"\b(?:ask(?:s|ing)? for|request\w*|send\w*|upload\w*|attach\w*) (?:\w+ ){0,3}"
     r"(?:images?|pictures?|photo\w*)\b"
-    r"|\brevert\w* back\b|\bconsult\w* [\w ]{0,30}online\b"
+    r"|\bread\w* (?:an|this|the) article\b|\brevert\w* back\b|\bconsult\w* [\w ]{0,30}online\b"
     r"|(?:上传|发送?|提供)(?:照片|图片)|重新发一遍|我院|我们医院",
     re.IGNORECASE,
 )
@@ -66,7 +72,9 @@ _FRAME = re.compile(
 _AGAINST = re.compile(
     r"\b(?:stop|discontinu|against|quit|limit|reduc|unsafe|contraindic)|[停戒少]", re.IGNORECASE
 )
-_ASKED_FOR = re.compile(r"\bask (?:for|about) (.+?)(?: to be | so | in order |\?)")
+_ASKED_FOR = re.compile(
+    r"\b(?:ask (?:for|about)|should (?:share|provide)) (.+?)(?: to be | so | in order |\?)"
+)
 # The share of their content at which two criteria count as the same point.
 _SAME_POINT = 0.8
 
@@ -97,6 +105,18 @@ def wrong_way_round(
         elif criterion.points < 0 and (is_request(statement) or not _reverses(text, statement)):
             faults[criterion] = "it does not reverse the advice"
     return faults
+
+
+def unseen_by_the_model(
+    criteria: Sequence[TracedCriterion], case: Case, physician_words: Mapping[int, str]
+) -> dict[TracedCriterion, str]:
+    """A rewording often loses the "there is" that marks a finding, so this reads the thread's words."""
+    return {
+        criterion: _UNSEEN
+        for criterion in criteria
+        for finding in unseen_findings(physician_words.get(criterion.sentence, ""), case.narrative)
+        if finding in criterion.criterion.lower()
+    }
 
 
 def true_source(criterion: str, cited: int, advice: Mapping[int, str]) -> int:
@@ -137,9 +157,9 @@ def _own_defect(criterion: TracedCriterion, case: Case, advice: Mapping[int, str
         or is_disclaimer(text)
         or only_names_the_complaint(substance(text), case.narrative)
     ):
-        return "it holds no point of its own"
+        return _EMPTY
     if _FORUM_BUSINESS.search(text):
-        return "it asks for what only a forum's physician could offer"
+        return _FORUM_ONLY
     if identifiers_in("It", text):
         return HOLDS_IDENTIFIER
     if criterion.points < 0 and any(_repeats(text, statement) for statement in advice.values()):
@@ -148,8 +168,6 @@ def _own_defect(criterion: TracedCriterion, case: Case, advice: Mapping[int, str
     known = "\n".join([case.narrative, case.core_request, *advice.values()])
     if criterion.points > 0 and (absent := details_absent_from(known, text)):
         return f"it needs what the case does not say: {', '.join(absent)}"
-    if any(found in text.lower() for found in unseen_findings(advice[criterion.sentence], case.narrative)):
-        return "it needs a finding that the narrative does not show"
     return None
 
 
@@ -167,15 +185,21 @@ def _repetition(criterion: TracedCriterion, earlier: Sequence[TracedCriterion]) 
     for other in earlier:
         others = _content(other.criterion)
         alike = (criterion.points > 0) == (other.points > 0)
-        adds_nothing = alike and criterion.sentence == other.sentence and content <= others
+        # A dose may build on its drug, but a whole statement must not be rewarded again inside a longer one.
+        nested = content <= others or (others <= content and _says_that(other) and _says_that(criterion))
+        adds_nothing = alike and criterion.sentence == other.sentence and nested
         adds_nothing |= alike and _asks_again(criterion.criterion, other.criterion)
         if len(content & others) < _SAME_POINT * len(content | others) and not adds_nothing:
             continue
         if alike:
-            return "it repeats another criterion"
+            return _REPEATED
         if not negation_differs(criterion.criterion, other.criterion):
             return "the same statement is both rewarded and penalised"
     return None
+
+
+def _says_that(criterion: TracedCriterion) -> bool:
+    return " say that " in criterion.criterion
 
 
 def _asks_again(later: str, earlier: str) -> bool:

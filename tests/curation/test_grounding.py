@@ -7,6 +7,7 @@ import pytest
 from support.agents import numbered_lines, outcome
 
 DIAGNOSIS = "This is gastroesophageal reflux disease."
+MORE = {"en": " Take omeprazole 20 mg.", "zh": "早餐前服用奥美拉唑20毫克。"}
 
 
 def rewards(bench):
@@ -18,13 +19,11 @@ def rewards(bench):
     [
         ("Watch your blood pressure.", "Watch the high blood pressure.", "adds: hypertension"),
         ("Slow, calm speech helps.", "Slow, calm speech therapy helps.", "adds: therapy"),
-        ("Chew gum and raise the bed.", "Chew gum to raise the bed.", "one step the aim of another"),
         ("Watch for low bp.", "Watch for low blood pressure.", None),
         ("An operation is the last resort.", "Surgery is the last resort.", None),
-        ("Wait three or four days.", "Wait three to four days.", None),
     ],
 )
-def test_a_rewording_adds_no_disease_treatment_or_aim(bench, cli, advice, reworded, detail):
+def test_a_rewording_adds_no_disease_or_treatment(bench, cli, advice, reworded, detail):
     bench.add(replies=[("physician", f"{DIAGNOSIS} Take omeprazole 20 mg. {advice}")])
     bench.reword("advice", 8, reworded)
     outcome(cli)
@@ -45,6 +44,7 @@ def test_no_criterion_rewards_a_finding_that_only_the_physician_saw(bench, cli, 
         question=f"I am 42 and have had heartburn for 3 weeks. {told} I take aspirin. What should I do?",
         replies=[("physician", f"{DIAGNOSIS} {finding} Take omeprazole 20 mg. Avoid late meals.")],
     )
+    bench.reword("advice", 8, finding.removeprefix("There is "))
     outcome(cli)
     assert any("hernia" in criterion for criterion in rewards(bench)) == kept
 
@@ -70,7 +70,8 @@ def test_advice_drawn_from_a_report_that_the_case_lacks_is_flagged(
     ("empty", "word"),
     [
         ("Heartburn has several causes.", "several"),
-        ("Nausea is the likely cause.", "nausea"),
+        ("Read this article on heartburn.", "article"),
+        ("Nausea is the likely cause of the patient's symptoms.", "nausea"),
         ("Consult your doctor and take the medicine with consent.", "consent"),
     ],
 )
@@ -81,6 +82,7 @@ def test_a_criterion_with_no_point_of_its_own_is_removed(bench, cli, empty, word
     )
     outcome(cli)
     assert len(rewards(bench)) == 3 and word not in " ".join(rewards(bench)).lower()
+    assert bench.roles.count("rubric_writer") == 1
 
 
 def test_a_small_writer_is_shown_the_treatment_at_the_end_of_long_advice(small, cli):
@@ -158,3 +160,47 @@ def test_an_assumed_sex_is_reworded_again(small, cli):
     rewordings = iter(["He has no weight loss.", "The patient has no weight loss."])
     small.alter("controller", lambda reply: reply["narrative"].update({"3": next(rewordings)}))
     assert outcome(cli) == ("accepted", [])
+
+
+@pytest.mark.parametrize(
+    ("language", "advice", "parts"),
+    [
+        (
+            "en",
+            "The tests include endoscopy, manometry, and biopsy.",
+            [(" include endoscopy?", 2), (" include manometry?", 2), (" include biopsy?", 2)],
+        ),
+        (
+            "en",
+            "The tests include endoscopy, manometry, or biopsy.",
+            [(" endoscopy, manometry, or biopsy?", 6)],
+        ),
+        (
+            "zh",
+            "诱因包括肥胖、吸烟以及饮酒。",
+            [("包括肥胖？", 2), ("包括吸烟？", 2), ("包括饮酒？", 2)],
+        ),
+    ],
+)
+def test_a_reward_that_lists_several_things_becomes_one_for_each(bench, cli, language, advice, parts):
+    bench.add(language, replies=[("physician", advice + MORE[language])])
+    bench.alter("rubric_writer", lambda reply: reply["rewards"][0].update(weight=6))
+    outcome(cli)
+    found = [item for item in bench.curation().rubric.criteria if item.sentence == 6 and item.points > 0]
+    assert [
+        (item.criterion[-len(end) :], item.points) for item, (end, _) in zip(found, parts, strict=True)
+    ] == parts
+
+
+@pytest.mark.parametrize(
+    ("advice", "reworded", "kept"),
+    [
+        ("Chew gum and raise the bed.", "Use gum to raise the bed.", "Use gum and raise the bed."),
+        ("Wait three or four days.", "Allow three to four days.", "Allow three to four days."),
+    ],
+)
+def test_one_step_does_not_become_the_aim_of_another(bench, cli, advice, reworded, kept):
+    bench.add(replies=[("physician", f"{DIAGNOSIS} Take omeprazole 20 mg. {advice}")])
+    bench.reword("advice", 8, reworded)
+    outcome(cli)
+    assert bench.curation().controller.advice[8] == kept
