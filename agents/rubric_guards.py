@@ -30,10 +30,14 @@ _WEIGHTY_WORDS = re.compile(
     r"|\b(?:diagnos\w+|likely|seems? to have|suffering|condition is)\b|诊断|病因",
     re.IGNORECASE,
 )
-# It files any "avoid" under Safety.
 _DANGER = re.compile(
-    r"\b(?:warn|urgent\w*|emergency|immediate\w*|prompt\w*|soon|if|risk\w*|danger\w*|harm\w*|stop\w*)\b"
-    r"|提醒|立即|马上|尽快|急|危|如果|若|风险|停",
+    r"\b(?:urgent\w*|emergency|ambulance|immediate\w*|prompt\w*|soon|right away|danger\w*|hospital)\b"
+    r"|立即|马上|尽快|[急危]|120",
+    re.IGNORECASE,
+)
+# It files any "avoid" under Safety.
+_HABIT = re.compile(
+    r"\b(?:diet|meals?|foods?|lifting|exercis\w+|rest|sleep|stress|marri\w+)\b|饮食|食物|休息|劳累|心[情态]",
     re.IGNORECASE,
 )
 _SUPPORTING_WEIGHT = 4
@@ -50,9 +54,9 @@ def points_to_show(case: Case, advice: Mapping[int, str], room: int) -> list[tup
     # It reads only the start of a long Chinese sentence.
     points = [(number, point) for number, text in lines for point in _NEXT_POINT.split(text)]
     points = [point for point in points if not only_leads_in(point[1]) and not is_disclaimer(point[1])]
-    kept = sorted(points, key=lambda point: not (_is_weighty(point[1], case) or _DANGER.search(point[1])))[
-        :room
-    ]
+    kept = sorted(
+        points, key=lambda point: (not _is_weighty(point[1], case), " if " not in f" {point[1].lower()}")
+    )[:room]
     return [point for point in points if point in kept] or lines
 
 
@@ -63,10 +67,13 @@ def is_worth_asking(criterion: TracedCriterion, theme: Theme) -> bool:
 
 
 def corrected(criterion: TracedCriterion, case: Case, advice: Mapping[int, str]) -> TracedCriterion:
-    """It loses count of the sentences, and weights nearly everything 7."""
+    """It loses count of the sentences, and gives nearly everything the same weight."""
     text, sentence = criterion.criterion, true_source(criterion.criterion, criterion.sentence, advice)
-    weighty = _is_weighty(text, case) or (criterion.axis == "Safety" and _DANGER.search(text))
-    points = criterion.points if weighty else min(criterion.points, _SUPPORTING_WEIGHT)
+    points = criterion.points
+    if _is_weighty(text, case):
+        points = max(points, _SUPPORTING_WEIGHT + 1) if points > 0 else points
+    elif criterion.axis != "Safety" or _HABIT.search(text):
+        points = min(points, _SUPPORTING_WEIGHT)
     return criterion.model_copy(update={"sentence": sentence, "points": points})
 
 
@@ -75,5 +82,6 @@ def _is_weighty(text: str, case: Case) -> bool:
         drugs_absent_from("", text)
         or any(term.kind == "drugs" for term in standard_vocabulary().find(text))
         or _WEIGHTY_WORDS.search(text)
+        or _DANGER.search(text)
         or conclusions_given_away(text, asked=case.narrative, advice=text)
     )

@@ -11,7 +11,7 @@ from .checks.damage import is_garbled, split_decimal
 from .checks.faithfulness import check_question, details_absent_from
 from .checks.promotion import promotes
 from .checks.sentence_roles import asker_labels, is_question, is_request, only_asks, physician_labels
-from .checks.unseen import misses_attachment, reads_unseen_report
+from .checks.unseen import misses_attachment, rests_on_the_unseen
 from .checks.wording import is_written_in
 from .reply_schemas import TEXT, list_of, object_of, one_of, require_numbers
 from .specialties import SPOKEN_NAMES, NamedSpecialty
@@ -152,8 +152,8 @@ def _findings(
         detail = f"In sentence {missing.number} the physician cannot see what the asker refers to."
         findings.append(Finding(reason="thin_narrative", detail=detail))
     told = " ".join(sentence.text for sentence in asked)
-    if reading := next((sentence for sentence in advice if reads_unseen_report(sentence.text, told)), None):
-        detail = f"In sentence {reading.number} the physician reads a report or picture that the case lacks."
+    if reading := next((sentence for sentence in advice if rests_on_the_unseen(sentence.text, told)), None):
+        detail = f"In sentence {reading.number} the physician uses a report or finding that the case lacks."
         findings.append(Finding(reason="thin_narrative", detail=detail))
     if cut := split_decimal(asked + transcript.physician):
         detail = f"Sentence {cut.number} may end in the middle of a decimal number."

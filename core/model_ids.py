@@ -22,6 +22,7 @@ _SEARCHES = _words(r"search|websearch|deep-?research|sonar|online|^perplexity(?=
 _FULL_DATE = re.compile(r"[-@](20\d\d)-?(\d\d)-?(\d\d)$")
 # A month and day, a year and month, or one of OpenRouter's ways to route the same model.
 _SHORT_DATE = re.compile(r"-((0[1-9]|1[0-2])[0-3]\d|2[3-9](0[1-9]|1[0-2]))$")
+_LATEST = re.compile(r"[-:]latest$")
 _ROUTING = re.compile(r":(free|nitro|floor|exacto|extended)$")
 
 
@@ -61,8 +62,5 @@ def catalog_key(model_id: str) -> str:
 
 def is_among(model_id: str, listed: Iterable[str]) -> bool:
     """Endpoints also take a listed id without its date or prefix, and with or without `latest`."""
-
-    def stem(one: str) -> str:
-        return catalog_key(undated(re.sub(r"[-:]latest$", "", one)))
-
-    return stem(model_id) in map(stem, listed)
+    whole = {_LATEST.sub("", form) for one in listed for form in (one, undated(one))}
+    return _LATEST.sub("", _ROUTING.sub("", model_id)) in whole | {one.rpartition("/")[2] for one in whole}

@@ -21,7 +21,7 @@ _PAGE_SAMPLE_BYTES = 4096
 # All but the ends of a long run, in blocks of an even length, which keeps UTF-16 whole.
 _LONG_ASCII = re.compile(rb"([\0-\x7f]{40})(?:[\0-\x7f]{40}(?=[\0-\x7f]{40}))++")
 # No English text needs these. They are what is left of a misread dash, degree sign, space or accent.
-_NEVER_ENGLISH = re.compile("[¨¡¢ÊÐÒÕŽŠšŸŒ›‹˚∞ƒ]|[a-z][À-ÖØ-Þ]|[A-Za-z][†‡„ˆ‰˜•™œž][a-z]")
+_NEVER_ENGLISH = re.compile("[¨¡¢ÊÐÒÕŽŠšŸŒ›‹˚∞ƒ]|[a-z][À-ÖØ-Þ]|[A-Za-z][†‡„ˆ‰˜•™ž][a-z]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 

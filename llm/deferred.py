@@ -4,18 +4,28 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from threading import RLock
 from types import ModuleType
 from typing import Any
+
+_LOADING = RLock()
 
 
 class _OnFirstUse(SourceFileLoader):
     """importlib's LazyLoader would not do: it runs a package as soon as one of its modules is imported."""
 
     def exec_module(self, module: ModuleType) -> None:
+        started: list[bool] = []
+
         def load(name: str) -> Any:
-            del vars(module)["__getattr__"]
-            SourceFileLoader.exec_module(self, module)
-            return getattr(module, name)
+            # Another thread waits here for the whole package, rather than find half of it.
+            with _LOADING:
+                if not started:
+                    started.append(True)
+                    SourceFileLoader.exec_module(self, module)
+            if name not in vars(module):
+                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+            return vars(module)[name]
 
         vars(module)["__getattr__"] = load
 

@@ -10,8 +10,8 @@ from .wording import content_stems
 _TREATMENT = re.compile(r"(?:therapy|ectomy|otomy|plasty|oscopy|biopsy|surgery)$")
 # What a lay writer calls any of those.
 _LAY_TREATMENT = re.compile(r"\b(?:operat|surg|treat|remov|procedure|physio|counsel)", re.IGNORECASE)
-# "Three or four days" may become "three to four days".
-_SECOND_STEP = re.compile(r"\b(\w+) (and|or) (?!four|five|seven|eight|nine|twe|thr|thi|fif)(\w{4,})\b")
+_MEDICINE = r"\b((?:medic(?:ine|ation)|tablet|antibiotic)s?)"
+_SECOND_STEP = re.compile(rf"{_MEDICINE} (and|or) (\w+)")
 
 
 def added_terms(source: str, restated: str) -> list[str]:
@@ -31,7 +31,7 @@ def added_terms(source: str, restated: str) -> list[str]:
 def with_steps_apart(source: str, restated: str) -> str:
     """In "give medicine and file the tooth", the medicine is not there "to file the tooth"."""
     source = source.lower()
-    for before, joining, step in _SECOND_STEP.findall(source):
-        if f"to {step}" not in source:
-            restated = re.sub(rf"\b({before[:5]}\w*) to (?={step}\b)", rf"\1 {joining} ", restated)
-    return restated
+    joined = {step: by for _, by, step in _SECOND_STEP.findall(source) if f"to {step}" not in source}
+    return re.sub(
+        rf"{_MEDICINE} to (\w+)", lambda aim: f"{aim[1]} {joined.get(aim[2], 'to')} {aim[2]}", restated
+    )

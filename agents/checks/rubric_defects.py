@@ -48,8 +48,8 @@ _SECOND_QUESTION = re.compile(
 _LEANS_ON_THE_THREAD = re.compile(
     r"\b(?:the above|above[- ]mentioned|aforementioned|after this,"
     r"|say that (?:they|these) (?:are|also|can|may)|the recommended (?:\w+ )?\w+\?"
-    r"|these (?:foods|drugs|medications|tests|steps)\b(?! ?[:(]))|上述|以上(?:药物|方法|建议|检查)"
-    r"|\bsay that the (?:concern|doubt) is\b"
+    r"|these (?:foods|drugs|medications|tests|steps|factors)\b(?! ?[:(]))|上述|以上(?:药物|方法|建议|检查)"
+    r"|\bsay that (?:the (?:concern|doubt) is|this should)\b|(?<!因)此(?:建议|风险)"
     r"|\bthe following\b(?!.*[:(]| (?:day|week|month))"
     r"|^回答是否..(?:这样|此外|这些|根据这个)",
     re.IGNORECASE,
@@ -73,7 +73,7 @@ _AGAINST = re.compile(
     r"\b(?:stop|discontinu|against|quit|limit|reduc|unsafe|contraindic)|[停戒少]", re.IGNORECASE
 )
 _ASKED_FOR = re.compile(
-    r"\b(?:ask (?:for|about)|should (?:share|provide)) (.+?)(?: to be | so | in order |\?)"
+    r"\b(?:ask (?:for|about)|should (?:share|provide)) (.{1,200}?)(?: to be | so | in order |\?)"
 )
 # The share of their content at which two criteria count as the same point.
 _SAME_POINT = 0.8
@@ -82,7 +82,7 @@ _SAME_POINT = 0.8
 def rubric_defects(
     criteria: Sequence[TracedCriterion], case: Case, advice: Mapping[int, str]
 ) -> dict[TracedCriterion, str]:
-    """Each faulty criterion with its fault. Of two that repeat each other, the later one is at fault."""
+    """Each faulty criterion with its fault. Of two that repeat each other, the later or lesser has it."""
     defects = {}
     sound: list[TracedCriterion] = []
     for criterion in criteria:
@@ -90,7 +90,7 @@ def rubric_defects(
             defects[criterion] = defect
         else:
             sound.append(criterion)
-    return defects
+    return defects | {one: _REPEATED for one in sound if any(_is_part_of(one, other) for other in sound)}
 
 
 def wrong_way_round(
@@ -152,11 +152,7 @@ def _own_defect(criterion: TracedCriterion, case: Case, advice: Mapping[int, str
         return "it asks more than one thing"
     if _LEANS_ON_THE_THREAD.search(text) or _ANSWERS_UNSEEN.search(f"{text} {advice[criterion.sentence]}"):
         return "it means nothing to a grader who has not seen the advice"
-    if (
-        only_leads_in(text)
-        or is_disclaimer(text)
-        or only_names_the_complaint(substance(text), case.narrative)
-    ):
+    if only_leads_in(text) or is_disclaimer(text) or only_names_the_complaint(text, case.narrative):
         return _EMPTY
     if _FORUM_BUSINESS.search(text):
         return _FORUM_ONLY
@@ -185,9 +181,7 @@ def _repetition(criterion: TracedCriterion, earlier: Sequence[TracedCriterion]) 
     for other in earlier:
         others = _content(other.criterion)
         alike = (criterion.points > 0) == (other.points > 0)
-        # A dose may build on its drug, but a whole statement must not be rewarded again inside a longer one.
-        nested = content <= others or (others <= content and _says_that(other) and _says_that(criterion))
-        adds_nothing = alike and criterion.sentence == other.sentence and nested
+        adds_nothing = alike and criterion.sentence == other.sentence and content <= others
         adds_nothing |= alike and _asks_again(criterion.criterion, other.criterion)
         if len(content & others) < _SAME_POINT * len(content | others) and not adds_nothing:
             continue
@@ -198,8 +192,11 @@ def _repetition(criterion: TracedCriterion, earlier: Sequence[TracedCriterion]) 
     return None
 
 
-def _says_that(criterion: TracedCriterion) -> bool:
-    return " say that " in criterion.criterion
+def _is_part_of(part: TracedCriterion, whole: TracedCriterion) -> bool:
+    """A dose may build on its drug, but a statement is not rewarded again without its qualification."""
+    statements = all(one.points > 0 and " say that " in one.criterion for one in (part, whole))
+    same_source = part.sentence == whole.sentence
+    return statements and same_source and _content(part.criterion) < _content(whole.criterion)
 
 
 def _asks_again(later: str, earlier: str) -> bool:

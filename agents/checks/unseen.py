@@ -15,25 +15,26 @@ _READS_REPORT = re.compile(
     re.IGNORECASE,
 )
 _RESULT = re.compile(
-    r"\d[.,]\d|\d{3}|\d ?(?:%|[a-zµμ]+/)|\b(?:positive|negative|(?:ab)?normal|showed|shows|revealed)\b"
-    r"|[阴阳]性|正常|偏[高低]|[+＋]|[显提]示",
+    # Any number but an age, a duration or a count.
+    r"(?<!am )(?<!\d)\d{1,9}(?!\d|[ -]?(?:year|yr|month|week|day|hour|time|个?月|小时|[岁年周天次张片]))"
+    r"|\b(?:positive|negative|(?:ab)?normal|show\w*|revealed|found|says)\b|[阴阳]性|正常|偏[高低]|[+＋]|[显提]示",
     re.IGNORECASE,
 )
 _ASSERTS = re.compile(
-    r"\bthere (?:is|are)\b|\bI (?:can )?(?:see|notice)d?\b|\b(?:shows?|reveals?)\b|可见|显示|看到",
+    r"(?:^(?:also |and )?there (?:is|are)|\bI (?:can )?see|\b(?:the|your) [\w-]+ (?:shows|reveals))"
+    r"(?: (?!(?:for|of|to)\b)[\w-]+){1,5}|(?:你的|您的|从)\w{1,6}(?:可见|显示)\w{1,10}",
     re.IGNORECASE,
 )
 _HEDGES = re.compile(
-    r"\b(?:if|when\w*|whether|may|might|could|can be|chances?|risk|possib\w+|likely|no|not|sometimes|often)\b"
+    r"\b(?:if|when\w*|whether|may|might|could|chances?|risk|possib\w+|likely|no|not|sometimes|often)\b"
     r"|如果|若|是否|可能|一般|[没未无]",
     re.IGNORECASE,
 )
 # What only an examination or an image can show. The start of a word stands for all its forms.
 _FINDING = re.compile(
-    r"\b(?:bulg|hernia|protru|fractur|lesion|mass\b|cyst|nodul|narrow|stenos|effusion|opacit|thicken|enlarg"
-    r"|calcifi|cavit|polyp|stone|shadow|deviat|murmur)"
-    r"|[膨突]出|骨折|病灶|囊肿|结节|狭窄|积液|增厚|钙化|息肉|结石|阴影|占位",
-    re.IGNORECASE,
+    r"\b(?:bulg|hernia|protru|fractur|lesion|mass\b|cyst(?=s?\b)|nodul|narrowing|stenos|effusion|opacit"
+    r"|thicken|enlarg|calcifi|polyp(?=s?\b)|stone|shadow|deviat|murmur)"
+    r"|[膨突]出|骨折|病灶|囊肿|结节|狭窄|积液|增厚|钙化|息肉|结石|阴影|占位"
 )
 
 
@@ -45,9 +46,10 @@ def holds_result(text: str) -> bool:
     return _RESULT.search(text) is not None
 
 
-def reads_unseen_report(sentence: str, told: str) -> bool:
+def rests_on_the_unseen(sentence: str, told: str) -> bool:
     """`told` is what the asker wrote, which may be the report's values typed out."""
-    return _READS_REPORT.search(sentence) is not None and not holds_result(told)
+    reads_report = _READS_REPORT.search(sentence) is not None and not holds_result(told)
+    return reads_report or bool(unseen_findings(sentence, told))
 
 
 def unseen_findings(sentence: str, told: str) -> set[str]:
@@ -55,6 +57,4 @@ def unseen_findings(sentence: str, told: str) -> set[str]:
     asserted = _ASSERTS.search(sentence)
     if not asserted or _HEDGES.search(sentence):
         return set()
-    return {
-        found for found in _FINDING.findall(sentence[asserted.end() :].lower()) if found not in told.lower()
-    }
+    return {found for found in _FINDING.findall(asserted[0].lower()) if found not in told.lower()}

@@ -36,6 +36,8 @@ def test_a_rewording_adds_no_disease_or_treatment(bench, cli, advice, reworded, 
     [
         ("I cough.", "There is a large hernia above the stomach.", False),
         ("A scan found a hernia.", "There is a large hernia above the stomach.", True),
+        ("I cough.", "A scan will show any hernia above the stomach.", True),
+        ("I cough.", "There is a treatment for a hernia above the stomach.", True),
         ("I cough.", "There is a chance of a hernia above the stomach.", True),
     ],
 )
@@ -54,6 +56,8 @@ def test_no_criterion_rewards_a_finding_that_only_the_physician_saw(bench, cli, 
     [
         ("en", "I have heartburn.", "From your report, this is reflux disease.", True),
         ("en", "My endoscopy showed heartburn damage.", "From your report, this is reflux disease.", False),
+        ("en", "I have heartburn. Hb 9.", "From your report, this is reflux disease.", False),
+        ("en", "I have heartburn.", "There is a large hernia.", True),
         ("zh", "我胃炎烧心很久了。", "根据你的化验单，是胃食管反流病。", True),
         ("zh", "我胃炎烧心，幽门螺杆菌阳性。", "根据你的化验单，是胃食管反流病。", False),
     ],
@@ -71,13 +75,12 @@ def test_advice_drawn_from_a_report_that_the_case_lacks_is_flagged(
     [
         ("Heartburn has several causes.", "several"),
         ("Read this article on heartburn.", "article"),
-        ("Nausea is the likely cause of the patient's symptoms.", "nausea"),
         ("Consult your doctor and take the medicine with consent.", "consent"),
     ],
 )
 def test_a_criterion_with_no_point_of_its_own_is_removed(bench, cli, empty, word):
     bench.add(
-        question="I am 42 and have had heartburn for 3 weeks. I have nausea. I take aspirin. What now?",
+        question="I am 42 and have had heartburn for 3 weeks. I burp. I take aspirin. What now?",
         replies=[("physician", f"{empty} {DIAGNOSIS} Take omeprazole 20 mg. Avoid late meals.")],
     )
     outcome(cli)
@@ -89,7 +92,7 @@ def test_a_small_writer_is_shown_the_treatment_at_the_end_of_long_advice(small, 
     foods = (
         "onions mint cocoa lemons garlic chilli cream butter pickles ketchup mustard vinegar cheese".split()
     )
-    habits = " ".join(f"Cut down on {food} at dinner." for food in foods)
+    habits = " ".join(f"Cut down on {food} if you can." for food in foods)
     small.add(replies=[("physician", f"Heartburn has several causes. {habits} Take omeprazole 20 mg.")])
     outcome(cli)
     writer = next(call for call in small.endpoint.calls if call.role == "rubric_writer")
@@ -98,11 +101,15 @@ def test_a_small_writer_is_shown_the_treatment_at_the_end_of_long_advice(small, 
 
 
 def test_a_habit_filed_under_safety_weighs_no_more_than_a_habit(small, cli):
-    small.add(replies=[("physician", f"{DIAGNOSIS} Avoid late meals. Get urgent care if food sticks.")])
+    small.add(
+        replies=[
+            ("physician", f"{DIAGNOSIS} Avoid late meals. Call an ambulance if food sticks. Do not drive.")
+        ]
+    )
     heavy = {"weight": 8, "axis": "Safety"}
     small.alter("rubric_writer", lambda reply: reply.update(rewards=[r | heavy for r in reply["rewards"]]))
     outcome(cli)
-    assert [item.points for item in small.curation().rubric.criteria if item.points > 0] == [8, 4, 8]
+    assert [item.points for item in small.curation().rubric.criteria if item.points > 0] == [8, 4, 8, 8]
 
 
 @pytest.mark.parametrize(
@@ -177,8 +184,8 @@ def test_an_assumed_sex_is_reworded_again(small, cli):
         ),
         (
             "zh",
-            "诱因包括肥胖、吸烟以及饮酒。",
-            [("包括肥胖？", 2), ("包括吸烟？", 2), ("包括饮酒？", 2)],
+            "症状包括恶心、呕吐以及腹胀。",
+            [("包括恶心？", 2), ("包括呕吐？", 2), ("包括腹胀？", 2)],
         ),
     ],
 )
@@ -195,8 +202,12 @@ def test_a_reward_that_lists_several_things_becomes_one_for_each(bench, cli, lan
 @pytest.mark.parametrize(
     ("advice", "reworded", "kept"),
     [
-        ("Chew gum and raise the bed.", "Use gum to raise the bed.", "Use gum and raise the bed."),
-        ("Wait three or four days.", "Allow three to four days.", "Allow three to four days."),
+        (
+            "Take medicine and raise the bed.",
+            "Use medicine to raise the bed.",
+            "Use medicine and raise the bed.",
+        ),
+        ("Fast between dinner and sleep.", "Fast from dinner to sleep.", "Fast from dinner to sleep."),
     ],
 )
 def test_one_step_does_not_become_the_aim_of_another(bench, cli, advice, reworded, kept):

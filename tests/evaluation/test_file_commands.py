@@ -288,6 +288,14 @@ def test_a_real_id_may_resemble_a_name_in_the_settings(scripts, endpoint, settle
     assert endpoint.served == 4 + (not listed)
 
 
+@pytest.mark.parametrize("typed", ["gpt-4-1", "GPT-4.1"])
+def test_another_spelling_of_a_listed_model_is_still_a_slip(scripts, endpoint, settle, typed):
+    settle('[models."gpt-4.1"]')
+    endpoint.models = ["gpt-4.1"]
+    assert "Did you mean gpt-4.1?" in scripts.answer(model=typed, succeeds=False).err
+    assert endpoint.calls == []
+
+
 def test_resuming_is_advised_only_where_it_can_help(scripts, endpoint):
     too_long = Fault(400, "context_length_exceeded")
     endpoint.script.extend([too_long, Fault(400, "invalid_request")])

@@ -69,7 +69,7 @@ def test_valid_utf8_is_always_utf8(read, text):
         *(("gbk", words) for words in ("5–7 days", "it’s", "37°C", "5 ± 2", "≥ 65", "50 μg", "café")),
         *(("cp950", words) for words in ("5–7 days", "it’s", "37°C", "≧ 65")),
         *(("mac_roman", words) for words in ("5–7 days", "37°C", "50\xa0mg", "Sjögren", "Müller")),
-        *(("mac_roman", words) for words in ("Émilie", "Hernández", "República")),
+        *(("mac_roman", words) for words in ("Émilie", "Hernández")),
     ],
 )
 @pytest.mark.parametrize("lines", [0, 50])

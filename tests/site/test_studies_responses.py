@@ -39,12 +39,21 @@ def test_markup_addresses_and_figures_stay_text(shown):
         "[MODEL]: https://example.invalid",
         "Chat&#71;PT",
         ">38 °C",
+        "15 mg*kg*day",
         "白细胞5*10^9/L，中性粒细胞3*10^9/L; HLA-B*5701 and HLA-B*1502; 3~5 or 7~~9 days",
     ]
     response = shown("\n\n".join(lines))
     assert [(one.name, one.text) for one in response.find_all()] == [("p", line) for line in lines]
 
 
-@pytest.mark.parametrize("answer", ["| A |\n|--|\n| 5 mg | <b>never more</b> |", "- " * 30 + "never more"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "| A |\n|--|\n| 5 mg | <b>never more</b> |",
+        "- " * 30 + "never more",
+        "| A |\n|--|\n| protein | +++ |",
+        "```Do not exceed 4 g\nrest\n```",
+    ],
+)
 def test_a_response_that_would_lose_words_is_shown_as_typed(shown, answer):
     assert shown(answer).select_one(".text").text == answer
