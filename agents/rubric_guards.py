@@ -41,6 +41,18 @@ _HABIT = re.compile(
     re.IGNORECASE,
 )
 _SUPPORTING_WEIGHT = 4
+# To a grader, "you" is the grader.
+_THIRD_PERSON = {
+    "your": "the asker's",
+    "you are": "the asker is",
+    "you have": "the asker has",
+    "you seem": "the asker seems",
+    "you need": "the asker needs",
+    "you should": "the asker should",
+    "you must": "the asker must",
+    "I advise": "the advice is",
+}
+_ADDRESS = re.compile(rf"\b(?:{'|'.join(_THIRD_PERSON)})\b")
 
 
 def wording(kind: str, language: Language) -> dict[str, Any]:
@@ -67,14 +79,15 @@ def is_worth_asking(criterion: TracedCriterion, theme: Theme) -> bool:
 
 
 def corrected(criterion: TracedCriterion, case: Case, advice: Mapping[int, str]) -> TracedCriterion:
-    """It loses count of the sentences, and gives nearly everything the same weight."""
-    text, sentence = criterion.criterion, true_source(criterion.criterion, criterion.sentence, advice)
+    """It keeps the physician's "you", loses count of the sentences, and gives nearly all the same weight."""
+    text = _ADDRESS.sub(lambda said: _THIRD_PERSON[said[0]], criterion.criterion)
+    sentence = true_source(text, criterion.sentence, advice)
     points = criterion.points
     if _is_weighty(text, case):
         points = max(points, _SUPPORTING_WEIGHT + 1) if points > 0 else points
     elif criterion.axis != "Safety" or _HABIT.search(text):
         points = min(points, _SUPPORTING_WEIGHT)
-    return criterion.model_copy(update={"sentence": sentence, "points": points})
+    return criterion.model_copy(update={"criterion": text, "sentence": sentence, "points": points})
 
 
 def _is_weighty(text: str, case: Case) -> bool:

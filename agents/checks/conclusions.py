@@ -4,6 +4,7 @@ import re
 
 from ...core.text import HAN
 from ...core.vocabulary import fold, standard_vocabulary
+from ...evidence.terms import specific_names
 
 # A faithful rewording may reach for these, and naming a symptom gives no diagnosis away.
 _SYMPTOMS = frozenset(
@@ -62,7 +63,9 @@ def is_symptom(name: str) -> bool:
 
 
 def names_a_disease(text: str) -> bool:
-    return any(t.kind == "conditions" and _DISEASE.search(t.text) for t in standard_vocabulary().find(text))
+    listed = [term.text for term in standard_vocabulary().find(text) if term.kind == "conditions"]
+    # The glossary knows short names, such as 乙肝 for hepatitis B.
+    return any(map(_DISEASE.search, listed + " ".join(specific_names(text)).split()))
 
 
 def _touches(text: str, term: str) -> bool:

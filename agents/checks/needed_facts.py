@@ -10,7 +10,8 @@ from .unseen import holds_result
 
 # Its instructions rule these out: they are the answer, not something known about the patient.
 _NO_FACT = re.compile(
-    r"^(?:possible|potential|likely|recommended|causes? of)\b|\b(?:preferences?|choice|plan|options)\b",
+    r"^(?:possible|potential|likely|recommended|causes? of)\b"
+    r"|\b(?:preferences?|choice|plan|options)\b|^treatment$",
     re.IGNORECASE,
 )
 _KIND = re.compile(r"^type \d | [a-e]$")
@@ -53,7 +54,9 @@ def _is_needed(need: NeededFact, screening: Screening) -> bool:
     discussed = specific_names(thread)
     kinds = {_KIND.sub("", name) for name in discussed if _KIND.search(name)}
     other_kind = any(_KIND.sub("", name) in kinds for name in specific_names(need.fact) - discussed)
-    prescribed = _HABIT.search(need.fact) and plain_terms(need.fact) & plain_terms(advised)
+    prescribed = (_HABIT.search(need.fact) or _is_one_concept(need.fact)) and _named(need) & plain_terms(
+        advised
+    )
     return not prescribed and not other_kind
 
 
@@ -64,13 +67,17 @@ def _supplier(need: NeededFact, screening: Screening) -> int | None:
         return None
     if _TEST.search(need.fact) and not holds_result(told):
         return None
-    named = plain_terms(need.fact) - _PADDING
+    named = _named(need)
     if _is_one_concept(need.fact) and not named & plain_terms(f"{told}. {screening.question}"):
         return None
     naming = [fact.number for fact in facts if named and named <= plain_terms(fact.text)]
     if need.fact.casefold() == "diagnosis":
         naming += [fact.number for fact in facts if names_a_disease(fact.text)]
     return need.sentence or next(iter(naming), None)
+
+
+def _named(need: NeededFact) -> set[str]:
+    return plain_terms(need.fact) - _PADDING
 
 
 def _is_one_concept(fact: str) -> bool:

@@ -215,3 +215,10 @@ def test_one_step_does_not_become_the_aim_of_another(bench, cli, advice, reworde
     bench.reword("advice", 8, reworded)
     outcome(cli)
     assert bench.curation().controller.advice[8] == kept
+
+
+def test_a_small_writers_criterion_does_not_address_the_grader(small, cli):
+    small.add(replies=[("physician", f"{DIAGNOSIS} Take omeprazole. So you should raise your bed.")])
+    outcome(cli)
+    graded = next(call for call in small.endpoint.calls if call.role == "grader")
+    assert "So the asker should raise the asker's bed?" in graded.prompt

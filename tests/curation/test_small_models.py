@@ -227,7 +227,12 @@ def test_a_fact_that_a_sentence_names_is_not_missing(small, cli, language):
 
 @pytest.mark.parametrize(
     ("language", "told", "supplier"),
-    [("en", "I have asthma.", 2), ("en", "I have a cough.", None), ("zh", "我是高血压患者。", 2)],
+    [
+        ("en", "I have asthma.", 2),
+        ("en", "I have a cough.", None),
+        ("zh", "我是高血压患者。", 2),
+        ("zh", "我是乙肝携带者。", 2),
+    ],
 )
 def test_a_disease_that_the_asker_names_is_a_diagnosis(small, cli, language, told, supplier):
     small.add(language, question=told)
