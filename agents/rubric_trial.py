@@ -13,7 +13,7 @@ from .checks.rubric_defects import (
     BEYOND_REPAIR,
     rubric_defects,
     substance,
-    unseen_by_the_model,
+    untrue_to_the_physician,
     wrong_way_round,
 )
 from .grader import grade
@@ -69,7 +69,9 @@ async def write_and_try_rubric(
     """The trial uses the physician's own words, so it also catches a rewording that changed their sense."""
 
     def defects(criteria: Sequence[TracedCriterion]) -> dict[TracedCriterion, str]:
-        found = rubric_defects(criteria, case, advice) | unseen_by_the_model(criteria, case, physician_words)
+        found = rubric_defects(criteria, case, advice) | untrue_to_the_physician(
+            criteria, case, physician_words
+        )
         return found | wrong_way_round(criteria, advice) if desk.is_small("rubric_writer") else found
 
     async def met_by_physician(criteria: Sequence[TracedCriterion]) -> Met:

@@ -60,7 +60,7 @@ _FORUM_BUSINESS = re.compile(
     r"\b(?:ask(?:s|ing)? for|request\w*|send\w*|upload\w*|attach\w*) (?:\w+ ){0,3}"
     r"(?:images?|pictures?|photo\w*)\b"
     r"|\bread\w* (?:an|this|the) article\b|\brevert\w* back\b|\bconsult\w* [\w ]{0,30}online\b"
-    r"|(?:上传|发送?|提供)(?:照片|图片)|重新发一遍|我院|我们医院",
+    r"|(?:上传|发送?|提供)(?:照片|图片)|重新发一遍|我院|我们的?(?:医院|专家)",
     re.IGNORECASE,
 )
 _FRAME = re.compile(
@@ -107,16 +107,18 @@ def wrong_way_round(
     return faults
 
 
-def unseen_by_the_model(
+def untrue_to_the_physician(
     criteria: Sequence[TracedCriterion], case: Case, physician_words: Mapping[int, str]
 ) -> dict[TracedCriterion, str]:
-    """A rewording often loses the "there is" that marks a finding, so this reads the thread's words."""
-    return {
-        criterion: _UNSEEN
-        for criterion in criteria
-        for finding in unseen_findings(physician_words.get(criterion.sentence, ""), case.narrative)
-        if finding in criterion.criterion.lower()
-    }
+    """Faults that a rewording can hide, as when it loses the "there is" that marks a finding."""
+    faults = {}
+    for criterion in criteria:
+        text, said = criterion.criterion, physician_words.get(criterion.sentence, "")
+        if any(finding in text.lower() for finding in unseen_findings(said, case.narrative)):
+            faults[criterion] = _UNSEEN
+        elif criterion.points > 0 and is_negated(said) == is_negated(text) and says_the_opposite(said, text):
+            faults[criterion] = "it puts an opposite in a word's place"
+    return faults
 
 
 def true_source(criterion: str, cited: int, advice: Mapping[int, str]) -> int:

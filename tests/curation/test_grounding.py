@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.agents import numbered_lines, outcome
+from support.agents import criterion, numbered_lines, outcome
 
 DIAGNOSIS = "This is gastroesophageal reflux disease."
 MORE = {"en": " Take omeprazole 20 mg.", "zh": "早餐前服用奥美拉唑20毫克。"}
@@ -48,7 +48,7 @@ def test_no_criterion_rewards_a_finding_that_only_the_physician_saw(bench, cli, 
     )
     bench.reword("advice", 8, finding.removeprefix("There is "))
     outcome(cli)
-    assert any("hernia" in criterion for criterion in rewards(bench)) == kept
+    assert any("hernia" in reward for reward in rewards(bench)) == kept
 
 
 @pytest.mark.parametrize(
@@ -222,3 +222,11 @@ def test_a_small_writers_criterion_does_not_address_the_grader(small, cli):
     outcome(cli)
     graded = next(call for call in small.endpoint.calls if call.role == "grader")
     assert "So the asker should raise the asker's bed?" in graded.prompt
+
+
+def test_a_reward_that_swaps_before_and_after_is_not_even_tried(bench, cli):
+    bench.add()
+    swapped = "Does the response advise omeprazole after breakfast?"
+    bench.alter("rubric_writer", lambda reply: reply["rewards"].append(criterion(7, swapped)))
+    assert outcome(cli) == ("accepted", [])
+    assert not any(swapped in call.prompt for call in bench.endpoint.calls if call.role == "grader")
