@@ -36,6 +36,8 @@ _CONCERNS: dict[Concern, Finding] = {
 # Schemas have no lookahead, so this spells out every word but "I", "I'm" and "my".
 _NOT_I = "[^ Im][^ ]*|I[A-Za-z][^ ]*|m([^ y][^ ]*|y[a-z][^ ]*)?"
 _THIRD_PERSON: dict[Language, str] = {"en": f"^The( ({_NOT_I}))+$", "zh": "^患[^我]+$"}
+# Not the 儿 of 一点儿, or a child that is only planned.
+_CHILD = re.compile("儿[子童]|[女幼小患生]儿|(?<!要)(?<!要小)孩|[宝婴]")
 _GREETING = re.compile(r"^(?:(?:hi|hello|dear) doctor|(?:医生)?[你您]好)[,，] ?(\w)", re.IGNORECASE)
 
 
@@ -139,7 +141,7 @@ def _statements(desk: Desk, sentences: Sequence[Sentence], given: dict[int, str]
 
 def _mended(source: str, statement: str) -> str:
     # A model may call any patient a child, and the word for a patient is never wrong.
-    if not re.search("[儿孩宝婴]", source):
+    if not _CHILD.search(source):
         statement = statement.replace("患儿", "患者")
     return with_brands_of(source, with_steps_apart(source, statement))
 

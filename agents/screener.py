@@ -82,10 +82,12 @@ async def screen(desk: Desk, transcript: Transcript) -> Screening:
         question = _OPEN_QUESTION[desk.language]
     spoken = [sentence for sentence in transcript.asker if reply.sentences[sentence.number] != "filler"]
 
+    stated = "\n".join([question, *(s.text for s in spoken if reply.sentences[s.number] == "fact")])
+
     def tells_more(asking: Sentence) -> bool:
         # "Can I take it while on warfarin 5 mg?" holds a fact that the written question may leave out.
         runs_on = asking.text.count("，") >= _RUN_ON_COMMAS
-        return asking.message is not None and (runs_on or bool(details_absent_from(question, asking.text)))
+        return asking.message is not None and (runs_on or bool(details_absent_from(stated, asking.text)))
 
     def is_fact(said: Sentence) -> bool:
         tells_nothing = only_asks(said.text) or transcript.repeats_the_post(said)

@@ -10,6 +10,8 @@ from .wording import content_stems
 _TREATMENT = re.compile(r"(?:therapy|ectomy|otomy|plasty|oscopy|biopsy|surgery)$")
 # What a lay writer calls any of those.
 _LAY_TREATMENT = re.compile(r"\b(?:operat|surg|treat|remov|procedure|physio|counsel)", re.IGNORECASE)
+_ABBREVIATION = re.compile(r"(?<![A-Za-z\[_])([A-Z]{3,6})s?(?![A-Za-z\]_])")
+_UNCOUNTED = {"of", "and", "the"}
 _MEDICINE = r"\b((?:medic(?:ine|ation)|tablet|antibiotic)s?)"
 _SECOND_STEP = re.compile(rf"{_MEDICINE} (and|or) (\w+)")
 
@@ -26,6 +28,20 @@ def added_terms(source: str, restated: str) -> list[str]:
         terms = (term.text for term in standard_vocabulary().find(restated))
         added += [term for term in terms if _TREATMENT.search(term) and not content_stems(term) <= said]
     return added
+
+
+def added_abbreviations(source: str, restated: str) -> list[str]:
+    """A model that does not know "I-pill" reaches for "IUD". One that the source spells out is not new."""
+    words = re.findall("[a-z]+", source.lower())
+    known = "".join(word[0] for word in words if word not in _UNCOUNTED)
+    named = specific_names(source)
+    return [
+        short
+        for short in dict.fromkeys(_ABBREVIATION.findall(restated))
+        if not any(word.startswith(short.lower()) for word in words)
+        and short.lower() not in known
+        and not specific_names(short) & named
+    ]
 
 
 def with_steps_apart(source: str, restated: str) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby
 from ...core.curation import Finding, Screening, Sentence
 from ...harvest.deidentify import find_identifiers
 from .abbreviations import abbreviations_absent_from
-from .additions import added_terms
+from .additions import added_abbreviations, added_terms
 from .conclusions import conclusions_given_away
 from .conditions import adds_condition, drops_condition
 from .drugs import doses_by_drug, drugs_absent_from
@@ -81,8 +81,9 @@ def check_statement(
     is_advice = sentence.number >= screening.advice[0].number
     cited = _joined(screening.facts + screening.advice * is_advice)
     findings = _invented(where, cited, statement) or _altered(where, sentence.text, statement, named)
+    added = added_abbreviations(cited, statement)
     # In the narrative, an added disease is a leaked conclusion.
-    if is_advice and (added := added_terms(f"{cited}\n{screening.question}", statement)):
+    if added := added + added_terms(f"{cited}\n{screening.question}", statement) * is_advice:
         findings.append(Finding(reason="lost_detail", detail=f"{where} adds: {', '.join(added)}."))
     return findings + identifiers_in(where, statement)
 

@@ -34,6 +34,7 @@ _PARTICULAR = re.compile(
 _GUESS = re.compile(
     r"^I (?:guess|assume|presume)(?: that)? you (?:did not|do not|have no)\b[^,;]*$", re.IGNORECASE
 )
+_GOOD_WISH = re.compile(r"^I (?:hope|wish) you(?: [a-z-]+){1,6}\.$", re.IGNORECASE)
 # Courtesies and recaps can name a disease too.
 _MAYBE_FILLER = re.compile(
     r"\b(?:understand|sorry|hope|wish|thank\w*|welcome|gone through|have read|consult|revert|get back"
@@ -58,7 +59,7 @@ def asker_labels(sentence: Sentence) -> list[str]:
 
 def physician_labels(sentence: Sentence) -> list[str]:
     text = sentence.text
-    if not (words := tokens(_COURTESY.sub("", text))) or _GUESS.search(text):
+    if not (words := tokens(_COURTESY.sub("", text))) or _GUESS.search(text) or _GOOD_WISH.search(text):
         return ["filler"]
     if text.endswith(("?", "？")):
         return ["asks", "filler"]

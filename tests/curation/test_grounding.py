@@ -230,3 +230,11 @@ def test_a_reward_that_swaps_before_and_after_is_not_even_tried(bench, cli):
     bench.alter("rubric_writer", lambda reply: reply["rewards"].append(criterion(7, swapped)))
     assert outcome(cli) == ("accepted", [])
     assert not any(swapped in call.prompt for call in bench.endpoint.calls if call.role == "grader")
+
+
+@pytest.mark.parametrize(("dose", "facts"), [("75 mg", [2]), ("150 mg", [2, 3])])
+def test_a_question_is_a_fact_only_for_what_no_fact_gives(bench, cli, dose, facts):
+    bench.add(question=f"I have heartburn and take aspirin 75 mg. Is {dose} too much?")
+    bench.alter("screener", lambda reply: reply.update(question="What should be done about the heartburn?"))
+    outcome(cli)
+    assert [fact.number for fact in bench.curation().screener.facts] == facts

@@ -261,10 +261,11 @@ def test_a_plea_or_a_title_that_repeats_the_post_is_no_fact(small, cli):
     assert [fact.number for fact in small.curation().screener.facts] == [2]
 
 
-def test_a_physicians_guess_at_the_history_is_no_advice(small, cli):
-    small.add(
-        replies=[("physician", "Take omeprazole. I guess you do not have chest pain. Avoid late meals.")]
-    )
+@pytest.mark.parametrize(
+    "aside", ["I guess you do not have chest pain.", "I hope you lose the heartburn soon."]
+)
+def test_a_physicians_guess_or_good_wish_is_no_advice(small, cli, aside):
+    small.add(replies=[("physician", f"Take omeprazole. {aside} Avoid late meals.")])
     outcome(cli)
     assert [sentence.number for sentence in small.curation().screener.advice] == [6, 8]
 
@@ -302,7 +303,12 @@ def test_a_misspelt_brand_is_put_right(small, cli):
 
 
 @pytest.mark.parametrize(
-    ("told", "called"), [("我胃炎烧心很久了。", "患者"), ("孩子胃炎烧心很久了。", "患儿")]
+    ("told", "called"),
+    [
+        ("我胃炎烧心很久了。", "患者"),
+        ("孩子胃炎烧心很久了。", "患儿"),
+        ("想要孩子，胃炎烧心有一点儿久了。", "患者"),
+    ],
 )
 def test_only_a_child_is_called_one(small, cli, told, called):
     small.add("zh", question=told)
