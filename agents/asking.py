@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel
 
@@ -15,8 +15,6 @@ from ..core.records import digest
 from ..core.taxonomy import Language, Specialty
 from ..llm.calls import Request
 from ..llm.client import ModelClient
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class NoReplyError(Exception):
@@ -43,7 +41,7 @@ class Desk:
         """Whether the role's model needs guards that would only hamper a capable one."""
         return self.models[role] in self.small_models
 
-    async def ask(
+    async def ask[Shape: BaseModel](
         self,
         role: str,
         material: str,

@@ -38,7 +38,7 @@ def failure_request(case: Case, answer: Answer, met: Sequence[bool], thread_id: 
     return judging_request(ROLE, case, *exhibits, max_tokens=300, thread_id=thread_id)
 
 
-async def find_cause(client: "ModelClient", analyst: str, request: Request) -> RootCause | NotGraded:
+async def find_cause(client: ModelClient, analyst: str, request: Request) -> RootCause | NotGraded:
     reply = await client.ask(analyst, request, Diagnosis)
     if not reply.value:
         return NotGraded(f"analyst {reply.outcome}", reply.problem)

@@ -27,7 +27,7 @@ def one_for_each(criterion: TracedCriterion) -> list[TracedCriterion]:
     if not _are_bare_names(items):
         return [criterion]
     # With fewer points than items, a part is met by any one of its items.
-    parts, either = min(len(items), criterion.points), "或" if has_chinese(whole) else " or "
+    parts, either = min(len(items), int(criterion.points)), "或" if has_chinese(whole) else " or "
     share, spare = divmod(criterion.points, parts)
     return [
         criterion.model_copy(

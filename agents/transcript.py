@@ -75,7 +75,7 @@ class Transcript:
     whole_text: str
 
     @classmethod
-    def of(cls, thread: Thread) -> "Transcript":
+    def of(cls, thread: Thread) -> Transcript:
         physicians = {
             index: message.credential
             for index, message in enumerate(thread.messages)

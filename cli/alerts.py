@@ -54,7 +54,7 @@ def test() -> None:
         raise UnavailableError(" ".join(failed))
 
 
-def _print(state: "AlertState", as_json: bool) -> None:
+def _print(state: AlertState, as_json: bool) -> None:
     if as_json:
         print_json(state.model_dump(mode="json"))
         return

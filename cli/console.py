@@ -25,7 +25,7 @@ def tell(message: str) -> None:
 
 
 class _Bars(Progress):
-    def __init__(self, bars: "rich.progress.Progress") -> None:
+    def __init__(self, bars: rich.progress.Progress) -> None:
         self._bars = bars
         self._tasks: dict[str, rich.progress.TaskID] = {}
 

@@ -75,7 +75,7 @@ def curate(
         raise IncompleteError(f"{counted(summary.failures.total(), 'thread')} not decided. {cause}{aside}")
 
 
-def _print_summary(summary: "CurationSummary", preview: bool) -> None:
+def _print_summary(summary: CurationSummary, preview: bool) -> None:
     if not summary.decided and not summary.failures:
         typer.echo("No threads to curate.")
         return

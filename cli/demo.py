@@ -28,7 +28,7 @@ def demo() -> None:
     _print_results(settings, week)
 
 
-async def _run_week(progress: Progress) -> tuple["Settings", "Week"]:
+async def _run_week(progress: Progress) -> tuple[Settings, Week]:
     from ..core.settings import load_settings
     from ..flows.prefect_server import private_prefect
     from ..flows.workspace import watcher
@@ -56,7 +56,7 @@ async def _run_week(progress: Progress) -> tuple["Settings", "Week"]:
             return settings, await weekly_flow([SOURCE], RELEASE, [model], judge, unattended=False)
 
 
-def _print_results(settings: "Settings", week: "Week") -> None:
+def _print_results(settings: Settings, week: Week) -> None:
     from ..core.case_files import read_cases
     from ..stages.report import write_report
     from ..storage.database import open_database
@@ -84,7 +84,7 @@ def _print_results(settings: "Settings", week: "Week") -> None:
     )
 
 
-def _print_case(case: "Case") -> None:
+def _print_case(case: Case) -> None:
     typer.echo(f"\nCase {case.case_id} ({case.specialty}; {', '.join(case.themes)})")
     lines = [("Narrative", case.narrative), ("Question", case.core_request), ("Advice", case.doctor_advice)]
     lines += [(f"{item.points:+}".rjust(9), f"{item.criterion} [{item.axis}]") for item in case.rubric]

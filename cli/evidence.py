@@ -71,7 +71,7 @@ def search(
 
     with open_session() as (settings, database, progress):
 
-        async def find() -> "list[Passage]":
+        async def find() -> list[Passage]:
             async with open_library(settings, database, progress) as library:
                 return await library.search(" ".join(words), limit, keyword or ())
 
@@ -97,7 +97,7 @@ def remove(
     tell(f"Removed {counted(removed, 'document')}.")
 
 
-def _report(added: "Added", as_json: bool) -> None:
+def _report(added: Added, as_json: bool) -> None:
     if as_json:
         print_json(added.model_dump())
         return

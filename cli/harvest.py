@@ -54,7 +54,7 @@ def harvest(
         raise IncompleteError(f"The harvest is incomplete; what was read is stored.{listed}")
 
 
-def _described(source: "SourceSummary") -> str:
+def _described(source: SourceSummary) -> str:
     head = f"{source.name}{' (incomplete)' if source.problems else ''}"
     rejected = ", ".join(f"{reason} {count:,}" for reason, count in source.rejected.items())
     return (

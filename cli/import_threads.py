@@ -75,5 +75,5 @@ def _zone(name: str) -> tzinfo:
 
     try:
         return ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         raise typer.BadParameter("name a zone such as Asia/Shanghai.", param_hint="--timezone") from None

@@ -79,7 +79,7 @@ def show(
     tell(f"Models: {counts}.{hint}" if entries else "No model is known yet. See `models watch`.")
 
 
-def _print(entry: "Entry") -> None:
+def _print(entry: Entry) -> None:
     price = None if entry.input_price is None else f"${entry.input_price:g} in, ${entry.output_price:g} out"
     facts = {"cutoff": entry.cutoff, "released": entry.released, "price": price, "shutdown": entry.shutdown}
     typer.echo(f"{entry.state:<10}{entry.name}: {entry.detail}")
@@ -100,7 +100,7 @@ def ignore(names: Names) -> None:
     _choose(names, "ignored")
 
 
-def _choose(names: list[str], choice: "Choice") -> list["Entry"]:
+def _choose(names: list[str], choice: Choice) -> list[Entry]:
     from ..stages.watch.choices import choose
 
     with open_session() as (settings, database, _):

@@ -83,7 +83,7 @@ def report(
         _print_summary(summary)
 
 
-def _print_summary(summary: "ReportSummary") -> None:
+def _print_summary(summary: ReportSummary) -> None:
     table = summary.whole
     window = f" posted {table.first_day} to {table.last_day}" if table.first_day else ""
     cases = counted(table.cases, "case")

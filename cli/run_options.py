@@ -55,7 +55,7 @@ class Cases:
     sample: Annotated[int | None, typer.Option(min=1, help="A random sample of this size.")] = None
     seed: Seed = 0
 
-    def selection(self, most: int | None = None) -> "Selection":
+    def selection(self, most: int | None = None) -> Selection:
         from ..core.selection import Selection, parse_period
 
         return Selection(
@@ -80,7 +80,7 @@ class Payment:
     ] = False
 
 
-def read_options(cases: Cases, payment: Payment, most: int | None = None, **others: Any) -> "Options":
+def read_options(cases: Cases, payment: Payment, most: int | None = None, **others: Any) -> Options:
     from pydantic import ValidationError
 
     from ..core.errors import BadInputError, describe_invalid
@@ -99,7 +99,7 @@ def read_options(cases: Cases, payment: Payment, most: int | None = None, **othe
 
 
 def report(
-    outcome: "Outcome", headline: str, options: "Options", as_json: bool, to_go_on: str = RUN_AGAIN
+    outcome: Outcome, headline: str, options: Options, as_json: bool, to_go_on: str = RUN_AGAIN
 ) -> None:
     """Print the result, and raise if work is left."""
     if options.estimate_only:
@@ -126,7 +126,7 @@ def report(
     fail_if_incomplete(outcome.problem, _advice(outcome, to_go_on))
 
 
-def _advice(outcome: "Outcome", to_go_on: str) -> str:
+def _advice(outcome: Outcome, to_go_on: str) -> str:
     too_long = [reason.endswith("too_long") for reason in outcome.failures]
     if not any(too_long):
         return to_go_on
@@ -140,7 +140,7 @@ def fail_if_incomplete(problem: str | None, to_go_on: str = RUN_AGAIN) -> None:
         raise IncompleteError(f"{problem} {to_go_on}")
 
 
-def score_line(outcome: "Outcome") -> str:
+def score_line(outcome: Outcome) -> str:
     score = "no score" if outcome.score is None else f"score {outcome.score:.4f}"
     line = f"{score} (clip {outcome.clip}); {outcome.graded:,} of {counted(outcome.cases, 'case')} graded"
     return line if outcome.graded == outcome.cases else f"{line}: incomplete, not for ranking"

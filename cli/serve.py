@@ -78,10 +78,10 @@ def serve(
 
 @contextmanager
 def _answering(
-    settings: "Settings",
-    database: "Database",
+    settings: Settings,
+    database: Database,
     parts: Set[Part],
-    children: Sequence["Child"],
+    children: Sequence[Child],
     host: str,
     port: int | None,
 ) -> Iterator[int | None]:
@@ -108,7 +108,7 @@ def _answering(
         yield port
 
 
-def _describe_site(site: "SiteSettings", database: "Database") -> None:
+def _describe_site(site: SiteSettings, database: Database) -> None:
     """Say where it is and, until there is a maintainer, how to get in."""
     from ..core.http_rules import LOOPBACK
     from ..stages.accounts import first_link
@@ -120,7 +120,7 @@ def _describe_site(site: "SiteSettings", database: "Database") -> None:
         tell("Other machines can reach the site unencrypted. Add an HTTPS proxy, and set site.url.")
 
 
-def _describe(settings: "Settings", children: Sequence["Child"]) -> None:
+def _describe(settings: Settings, children: Sequence[Child]) -> None:
     from ..flows.prefect_server import USER, PrefectServer, password_file
     from ..stages.jobs.due import why_no_harvest
 

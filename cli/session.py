@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 
 class Session(NamedTuple):
-    settings: "Settings"
-    database: "Database"
+    settings: Settings
+    database: Database
     progress: Progress
 
 

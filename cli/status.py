@@ -31,7 +31,7 @@ def status(as_json: JsonOption = False) -> None:
     _print_the_rest(found)
 
 
-def print_funnel(threads: "ThreadCounts", cases: "CaseCounts") -> None:
+def print_funnel(threads: ThreadCounts, cases: CaseCounts) -> None:
     typer.echo(f"Threads   {threads.total:,}")
     _print_count("pending", threads.pending)
     _print_count("rejected", threads.rejected, threads.rejected_for)
@@ -51,7 +51,7 @@ def _print_count(label: str, count: int, reasons: Mapping[str, int] | None = Non
         typer.echo(f"  {count:>9,} {label}{f': {why}' if why else ''}")
 
 
-def _print_jobs(found: "Status") -> None:
+def _print_jobs(found: Status) -> None:
     for job, schedule, run in ((one.job, one.schedule, one.last_run) for one in found.jobs):
         coming = f" Next: {schedule.next_at:%Y-%m-%d %H:%M} UTC." if schedule else ""
         last = f"{run.outcome}, begun {run.started_at:%Y-%m-%d %H:%M} UTC" if run else "has not run"
@@ -64,7 +64,7 @@ def _print_jobs(found: "Status") -> None:
         typer.echo(f"No worker has run since {since:%Y-%m-%d %H:%M} UTC. Start `livemedbench serve`.")
 
 
-def _print_the_rest(found: "Status") -> None:
+def _print_the_rest(found: Status) -> None:
     for source in found.sources:
         last = f"{source.last_success_at:%Y-%m-%d %H:%M} UTC" if source.last_success_at else "never"
         typer.echo(f"Source    {source.source}: last harvested {last}.")

@@ -134,5 +134,5 @@ class Curation(Record):
     def status(self) -> CaseStatus:
         return "rejected" if self.rejection else "flagged" if self.findings else "accepted"
 
-    def before(self, stage: Stage) -> "Curation":
+    def before(self, stage: Stage) -> Curation:
         return Curation(**{earlier: getattr(self, earlier) for earlier in STAGES[: STAGES.index(stage)]})

@@ -55,7 +55,7 @@ def date_readings(value: Any, zone: tzinfo = UTC) -> dict[DateOrder, datetime]:
         try:
             moment = spelling if isinstance(spelling, datetime) else _read(spelling)
             moment = moment if moment.utcoffset() is not None else moment.replace(tzinfo=zone)
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             continue
         if moment.year in _YEARS:
             readings |= dict.fromkeys(orders, moment)

@@ -61,7 +61,7 @@ class Trace(Record):
     criteria: tuple[Statement, ...]
 
     @classmethod
-    def of(cls, case: Case, proof: Mapping[str, Any] | None) -> "Trace":
+    def of(cls, case: Case, proof: Mapping[str, Any] | None) -> Trace:
         if proof and TRACE in proof:
             return cls.model_validate(proof[TRACE])
         curation = Curation.model_validate(proof or {})
@@ -87,7 +87,7 @@ class Trace(Record):
             ),
         )
 
-    def located_in(self, sentences: list[Sentence]) -> "Trace":
+    def located_in(self, sentences: list[Sentence]) -> Trace:
         """With today's numbers: a thread that is edited or grows may number its sentences otherwise."""
         by_text = {sentence.text: sentence for sentence in reversed(sentences)}
         same = set(sentences)

@@ -124,7 +124,7 @@ class Moments:
         """From a row for each case and a column for each model."""
         return cls(len(scores), scores.sum(axis=0), scores.T @ scores)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         return Moments(self.n + other.n, self.sums + other.sums, self.products + other.products)
 
     def scores(self) -> Bounds:

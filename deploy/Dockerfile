@@ -1,11 +1,11 @@
 # From the top of the clone: docker build -f deploy/Dockerfile -t livemedbench .
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/livemedbench \
     && /opt/livemedbench/bin/pip install --no-cache-dir -c constraints.txt .
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 RUN useradd --uid 10001 --user-group --home-dir /data livemedbench \
     && install -d -m 700 -o livemedbench -g livemedbench /data
 COPY --from=build /opt/livemedbench /opt/livemedbench

@@ -93,7 +93,7 @@ def _open(folder: Path) -> tuple[tantivy.Index | None, Change | None]:
         searcher = index.searcher()
         [(_, address)] = searcher.search(_has("document", _BOOKMARK), 1).hits
         made_as, *change = json.loads(searcher.doc(address)["content"][0])
-    except (ValueError, OSError):
+    except ValueError, OSError:
         return None, None
     return (index, Change(*change)) if made_as == _FORMAT else (None, None)
 

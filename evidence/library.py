@@ -38,8 +38,8 @@ class Library:
         database: Database,
         folder: Path,
         index: Index,
-        pubmed: "PubMed | str",
-        reranker: "Reranker | None",
+        pubmed: PubMed | str,
+        reranker: Reranker | None,
         progress: Progress,
     ) -> None:
         """`pubmed` is the client, or the reason that there is none."""

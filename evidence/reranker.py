@@ -72,7 +72,7 @@ def _file(name: str, file: str) -> str:
 def _onnx_model(name: str) -> _Model | None:
     try:
         file = _file(name, "onnx/model.onnx")
-    except (EntryNotFoundError, FileNotFoundError):
+    except EntryNotFoundError, FileNotFoundError:
         return None
     # Unless told before it loads, it reports its use to Microsoft.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"

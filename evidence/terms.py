@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
@@ -41,8 +41,6 @@ advice advise advised consult doctor physician patient recommend suggest need ta
 mg mcg ml
 """
 
-Value = TypeVar("Value")
-
 
 @lru_cache(maxsize=200_000)
 def _stem(token: str) -> str:
@@ -57,7 +55,7 @@ def tokenize(text: str) -> list[str]:
     return list(map(_stem, _TOKEN.findall(_POSSESSIVE.sub("", plain))))
 
 
-class Phrases(Generic[Value]):
+class Phrases[Value]:
     """Finds known phrases in tokens, the longest first."""
 
     def __init__(self) -> None:

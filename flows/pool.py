@@ -90,7 +90,7 @@ class _Run(threading.Thread):
     def run(self) -> None:
         try:
             asyncio.run(self._execute())
-        except (asyncio.CancelledError, Abort):
+        except asyncio.CancelledError, Abort:
             pass
         except Exception as error:
             log_event("run_not_reported", logging.WARNING, error, job=self.job)

@@ -12,7 +12,7 @@ def absolute(link: str, base: str = "") -> str | None:
         url = httpx.URL(base).join(link.strip()).copy_with(fragment=None)
         if url.scheme in ("http", "https") and url.host and not url.userinfo and (url.port or 0) < 65536:
             return str(url) if len(str(url)) <= _LONGEST else None
-    except (httpx.InvalidURL, ValueError):
+    except httpx.InvalidURL, ValueError:
         pass
     return None
 

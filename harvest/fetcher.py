@@ -151,7 +151,7 @@ class Fetcher:
                 reply = await self._request(host, url, headers)
             except TimeoutError:
                 fault = f"no whole answer came in {self._limits.timeout_seconds:g} s"
-            except (httpx.InvalidURL, UnicodeError):
+            except httpx.InvalidURL, UnicodeError:
                 # httpx reads a redirect's target even when it is not to follow it.
                 raise PageError(_BAD_REDIRECT) from None
             except httpx.RequestError as error:

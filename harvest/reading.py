@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from typing import TypeVar
 
 from ..core.pages import Page
 from ..core.threads import Message, Thread
@@ -13,12 +12,11 @@ from .boilerplate import without_boilerplate
 from .errors import LayoutError, SkippedError
 from .walls import refuse_wall
 
-Parsed = TypeVar("Parsed")
 # More threads would parse no faster, and each would delay the loop's timers.
 _PARSING = ThreadPoolExecutor(1, "parsing")
 
 
-async def parse(reader: Callable[[Page, Site], Parsed], page: Page, site: Site) -> Parsed:
+async def parse[Parsed](reader: Callable[[Page, Site], Parsed], page: Page, site: Site) -> Parsed:
     """Off the event loop, so that other hosts keep their pace."""
     # Requests wait for a listing, so it does not queue behind threads.
     executor = _PARSING if reader is site.read_thread else None

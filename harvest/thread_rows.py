@@ -8,15 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from ..core.dates import DateOrder, parse_moment
 from ..core.errors import BadInputError
 from ..core.tables import Columns, Row, as_boolean, as_text, make_row, plain_name
 from ..core.taxonomy import DateBasis
 from ..core.threads import Credential, Message, Role, Thread
-
-Choice = TypeVar("Choice")
 
 _DATE = (
     "posted_at posted post_time post_date posted_on date_posted question_date asked_at asked_on created_at "
@@ -167,7 +165,7 @@ def _moment(cell: Any, options: ImportOptions) -> datetime | None:
     return parse_moment(cell, options.zone, options.date_order) if _given(cell) else None
 
 
-def _one_of(choices: Mapping[str, Choice], typed: str, name: str) -> Choice:
+def _one_of[Choice](choices: Mapping[str, Choice], typed: str, name: str) -> Choice:
     if plain_name(typed) not in choices:
         known = ", ".join(dict.fromkeys(map(str, choices.values())))
         raise BadInputError(f"{typed[:40]!r} is not a {name}. Use one of: {known}.")

@@ -222,7 +222,6 @@ class Batches:
         wait, tries = settings.retry_seconds, tries or settings.retries + 1
         while True:
             try:
-                # Python 3.11's `wait_for` drops a cancellation that comes together with the reply.
                 async with asyncio.timeout(_TRANSFER_SECONDS):
                     reply = await transport.send(method, path, **arguments)
             except TimeoutError:

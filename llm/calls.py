@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from ..core.errors import UnavailableError
 from .costs import Usage
-
-Value = TypeVar("Value")
 
 Outcome = Literal[
     # The model's own result.
@@ -74,7 +72,7 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply(Generic[Value]):
+class Reply[Value]:
     outcome: Outcome
     # Identifies the call's record in the ledger.
     key: str

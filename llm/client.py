@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
@@ -28,8 +28,6 @@ from .endpoint import Endpoint
 from .journal import Journal
 from .model import Model
 from .routes import find_route
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 _TRIAL = Request("check", "1", [{"role": "user", "content": "Reply with OK."}], max_tokens=16)
 _REFRESH_SECONDS = 60
@@ -80,7 +78,7 @@ class ModelClient:
     async def chat(self, model: str, request: Request) -> Reply[None]:
         return await self._call(self._converse(model, request))
 
-    async def ask(
+    async def ask[Shape: BaseModel](
         self, model: str, request: Request, shape: type[Shape], check: Callable[[Shape], None] | None = None
     ) -> Reply[Shape]:
         """`check` raises ValueError for a reply to be asked for again; the model is shown the message."""
@@ -101,7 +99,7 @@ class ModelClient:
         try:
             async with asyncio.timeout(_REFRESH_SECONDS):
                 await self.check(model)
-        except (LiveMedBenchError, TimeoutError):
+        except LiveMedBenchError, TimeoutError:
             self._progress.note(f"{model} cannot be asked now. Stored results are of {found.served_by}.")
 
     def identity(self, model: str) -> Identity:

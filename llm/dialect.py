@@ -32,9 +32,7 @@ class Dialect(NamedTuple):
             parameters["response_format"] = self.response_format
         return parameters
 
-    def after_refusal(
-        self, trouble: Trouble, sent: Mapping[str, Any], answer_tokens: int
-    ) -> "Dialect | None":
+    def after_refusal(self, trouble: Trouble, sent: Mapping[str, Any], answer_tokens: int) -> Dialect | None:
         """The dialect to try next, or None when the refusal is about nothing that can be changed.
 
         It follows from what was sent, so many calls refused together teach the same single step.

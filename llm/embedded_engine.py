@@ -66,7 +66,7 @@ def _follow_parent() -> None:
 @cache
 def _runner(folder: str, quantization: str) -> Runner:
     which = Which.Plain(model_id=folder)  # pyright: ignore[reportCallIssue]
-    return Runner(which, in_situ_quant=quantization or None)
+    return Runner(which, in_situ_quant=quantization or None)  # pyright: ignore[reportArgumentType]
 
 
 def _load(model: tuple[str, str]) -> None:

@@ -24,7 +24,7 @@ _LIST_SECONDS = 10
 
 
 @cache
-def _import_transport() -> "type[Transport]":
+def _import_transport() -> type[Transport]:
     with collector_paused(lasting=True):
         from .transport import Transport
     return Transport
@@ -39,7 +39,7 @@ class Endpoint:
         self._opening = asyncio.Lock()
         self._failure: LiveMedBenchError | None = None
 
-    async def connect(self) -> "Transport":
+    async def connect(self) -> Transport:
         """Nothing is imported or loaded until a call needs it, so a rerun from the ledger starts at once."""
         if not self._transport:
             async with self._opening:
@@ -52,7 +52,7 @@ class Endpoint:
                     raise
         return self._transport
 
-    async def _open(self) -> "Transport":
+    async def _open(self) -> Transport:
         if self._route.embedded:
             from .embedded import embedded_endpoint
 

@@ -3,13 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from ..core.errors import describe_invalid
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 _PADDING = " \t\r\n\ufeff\u200b\u200c\u200d\u2060"
 _FENCE = re.compile(r"\A```[a-z]*|```\Z", re.IGNORECASE)
@@ -25,7 +23,7 @@ class WrongShapeError(ValueError):
     """The reply breaks the schema's structure, which an endpoint that enforced it would not allow."""
 
 
-def extract(text: str, shape: type[Shape], messages: Sequence[Mapping[str, str]]) -> Shape:
+def extract[Shape: BaseModel](text: str, shape: type[Shape], messages: Sequence[Mapping[str, str]]) -> Shape:
     """Raises ValueError, in words that the model can act on, unless exactly one valid object is its own."""
     text = _FENCE.sub("", text.strip(_PADDING)).strip(_PADDING)
     found = dict(_objects(text))

@@ -3,19 +3,16 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ..core.calls import CallRecord, FinishedCall, Ledger
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # A busy ledger is visited this often: the wait is small beside a model call, and saves most of the CPU.
 _GAP_SECONDS = 0.02
 _LARGEST_GROUP = 500
 
 
-class Grouped(Generic[Item, Result]):
+class Grouped[Item, Result]:
     """Runs one function at a time on whatever items have gathered. An item outlives its caller."""
 
     def __init__(

@@ -136,7 +136,7 @@ def read_reply(reply: HttpReply, *, structured: bool) -> Completion | Trouble:
         if choice.get("error"):
             return _read_error(reply, choice)
         return _read_completion(body or {}, choice, structured)
-    except (LookupError, TypeError, AttributeError, ValueError):
+    except LookupError, TypeError, AttributeError, ValueError:
         return Trouble("broken", "HTTP 200 with no chat completion in it")
 
 
@@ -228,5 +228,5 @@ def _count(usage: dict[str, Any], name: str) -> int:
 def _json_of(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None

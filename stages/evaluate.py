@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import TypeVar
 
 from ..agents.candidate import question_request
 from ..agents.prompts import load_prompt
@@ -22,8 +21,6 @@ from .evaluation.options import DEFAULTS, Options, Panel
 from .evaluation.shares import StoredItem
 from .evaluation.stored_run import run_stored
 from .evaluation.summary import Outcome, score_of
-
-Result = TypeVar("Result")
 
 _SEARCHES_AT_ONCE = 8
 
@@ -99,7 +96,9 @@ async def evaluate_release(
         return await starting_over(partial(attempt, client), 1 + len(panel.judges), progress)
 
 
-async def starting_over(attempt: Callable[[], Awaitable[Result]], models: int, progress: Progress) -> Result:
+async def starting_over[Result](
+    attempt: Callable[[], Awaitable[Result]], models: int, progress: Progress
+) -> Result:
     """Each of the attempt's models may turn out to have been repointed, once."""
     for _ in range(models):
         try:

@@ -1,7 +1,7 @@
 """Importing a file of threads."""
 
 import re
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 
 from ..core.errors import BadInputError
@@ -50,8 +50,7 @@ def import_threads(
     progress.start("Importing threads", file.count)
     ids: set[int] = set()
     read = new = 0
-    threads = iter(file)
-    while batch := list(islice(threads, BATCH_SIZE)):
+    for batch in batched(file, BATCH_SIZE, strict=False):
         admitted = database.call(intake.admit, batch)
         ids.update(result.thread_id for result in admitted)
         read += len(admitted)

@@ -38,7 +38,7 @@ class ReportSummary(Record):
 @collector_paused()
 def write_report(
     settings: Settings,
-    database: "Database",
+    database: Database,
     out: Path,
     release: str | None = None,
     *,

@@ -133,7 +133,7 @@ def open_backup(path: Path) -> Iterator[tuple[ZipFile, Header]]:
                 header = Header.model_validate_json(member.read(_CHUNK))
             if archive.testzip() or {f"{name}.tsv" for name in header.tables} - {*archive.namelist()}:
                 raise BadZipFile
-        except (BadZipFile, KeyError, ValidationError, zlib.error, EOFError, RuntimeError):
+        except BadZipFile, KeyError, ValidationError, zlib.error, EOFError, RuntimeError:
             raise BadInputError(
                 f"{path} is damaged, or was not written by `db backup`. Nothing was changed."
             ) from None

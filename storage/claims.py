@@ -4,11 +4,9 @@ import asyncio
 import threading
 from collections.abc import Sequence
 from types import TracebackType
-from typing import Self, TypeVar
+from typing import Self
 
 from sqlalchemy import ColumnElement, Connection, Engine, func, select, text
-
-Key = TypeVar("Key", int, str)
 
 
 def lock_for_transaction(connection: Connection, name: str) -> None:
@@ -50,18 +48,18 @@ class Claims:
                 self._connection.execute(text("SELECT pg_advisory_unlock_all()"))
             self._connection.close()
 
-    async def take(self, keys: Sequence[Key]) -> list[Key]:
+    async def take[Key: (int, str)](self, keys: Sequence[Key]) -> list[Key]:
         """Claim those of the keys that no other worker holds."""
         return await asyncio.to_thread(self._apply, "pg_try_advisory_lock", keys)
 
-    async def release(self, keys: Sequence[Key]) -> None:
+    async def release[Key: (int, str)](self, keys: Sequence[Key]) -> None:
         await asyncio.to_thread(self._apply, "pg_advisory_unlock", keys)
 
     async def confirm(self) -> None:
         """Raise if the claims were lost with their connection."""
         await self.take([])
 
-    def _apply(self, function: str, keys: Sequence[Key]) -> list[Key]:
+    def _apply[Key: (int, str)](self, function: str, keys: Sequence[Key]) -> list[Key]:
         with self._turn:
             succeeded = self._connection.scalars(
                 text(

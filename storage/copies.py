@@ -20,7 +20,7 @@ class Copy(NamedTuple):
     machine: str = ""
 
     @property
-    def written_here(self) -> "Copy":
+    def written_here(self) -> Copy:
         return self._replace(machine="" if self.kind in ("hub", "sheet") else socket.gethostname())
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 import psycopg
 from psycopg.errors import InsufficientPrivilege, ReadOnlySqlTransaction
@@ -16,9 +16,6 @@ from ..core.settings import Settings
 from .postgres_binaries import OLDEST_MAJOR
 from .private_server import PrivateServer
 from .schema import keep_to_schema, upgrade_schema
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 # Managed servers change these defaults. Any role may set them for its own session.
 _SESSION = {
@@ -65,7 +62,7 @@ class Database:
         options = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
         return self.engine.connect().execution_options(**options)
 
-    def call(
+    def call[**Arguments, Result](
         self,
         query: Callable[Concatenate[Connection, Arguments], Result],
         *args: Arguments.args,
@@ -74,7 +71,7 @@ class Database:
         with self.transaction() as connection:
             return query(connection, *args, **kwargs)
 
-    async def run(
+    async def run[**Arguments, Result](
         self,
         query: Callable[Concatenate[Connection, Arguments], Result],
         *args: Arguments.args,
@@ -103,7 +100,7 @@ def database_url(settings: Settings) -> URL:
 def parse_url(written: SecretStr) -> URL:
     try:
         url = make_url(written.get_secret_value())
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
         raise BadInputError("The database URL must look like postgresql://user:password@host/database.")

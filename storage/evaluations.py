@@ -127,7 +127,8 @@ def load_grades(connection: Connection, verdict_ids: Sequence[str]) -> dict[str,
         .where(among(verdicts.c.id, verdict_ids))
     )
     return {
-        id_: Grade(tuple(map(Verdict, met, map(tuple, quotes))), votes) for id_, met, quotes, votes in rows
+        id_: Grade(tuple(map(Verdict, met, map(tuple, quotes), strict=True)), votes)
+        for id_, met, quotes, votes in rows
     }
 
 

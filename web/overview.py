@@ -24,7 +24,7 @@ def health(request: Request) -> Response:
     parts = {"database": True, **request.app.state.health()}
     try:
         request.app.state.database.call(lambda connection: connection.scalar(select(1)))
-    except (OperationalError, UnavailableError):
+    except OperationalError, UnavailableError:
         parts["database"] = False
     is_up = all(parts.values())
     return JSONResponse({"status": "ok" if is_up else "down", "parts": parts}, 200 if is_up else 503)

@@ -85,7 +85,7 @@ class SourceSettings(Section):
     def _known_zone(cls, zone: str | None) -> str | None:
         try:
             return zone and ZoneInfo(zone).key
-        except (LookupError, ValueError, OSError):
+        except LookupError, ValueError, OSError:
             raise ValueError(f"{zone!r} is not a time zone like Asia/Shanghai") from None
 
     @field_validator("thread_pattern")
@@ -109,7 +109,7 @@ class SourceSettings(Section):
             for selector in [written] if isinstance(written, str) else written:
                 try:
                     soupsieve.compile(selector)
-                except (soupsieve.SelectorSyntaxError, NotImplementedError):
+                except soupsieve.SelectorSyntaxError, NotImplementedError:
                     raise ValueError(f"{name} = {selector!r} is not a CSS selector") from None
         return selectors
 

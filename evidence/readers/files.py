@@ -85,7 +85,7 @@ class Reading:
         return wanted
 
     def _file(
-        self, path: Path, origin: str, archive: "_Allowance | None" = None, named: bool = False
+        self, path: Path, origin: str, archive: _Allowance | None = None, named: bool = False
     ) -> Iterator[Document]:
         try:
             if path.name.lower().endswith(_ARCHIVES):
@@ -100,7 +100,7 @@ class Reading:
             else:
                 self.problems.append(str(error) if named else f"{PurePosixPath(origin).parent}: {error}")
 
-    def _archive(self, path: Path, origin: str, allowance: "_Allowance") -> Iterator[Document]:
+    def _archive(self, path: Path, origin: str, allowance: _Allowance) -> Iterator[Document]:
         """Members are copied out one at a time and by their last name only, so none can land elsewhere."""
         allowance.nesting += 1
         try:

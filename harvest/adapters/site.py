@@ -63,8 +63,8 @@ class Listing:
 class Site:
     """An adapter: two readers, and the facts about a site that settings can replace."""
 
-    read_listing: Callable[[Page, "Site"], Listing]
-    read_thread: Callable[[Page, "Site"], ThreadPage]
+    read_listing: Callable[[Page, Site], Listing]
+    read_thread: Callable[[Page, Site], ThreadPage]
     thread_pattern: str
     selectors: Selectors = field(default_factory=dict)
     page_parameter: str | None = None

@@ -12,7 +12,7 @@ def decode_json(text: str) -> Any:
     """The value that the text begins with, or None."""
     try:
         return _DECODER.raw_decode(text.lstrip())[0]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

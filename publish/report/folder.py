@@ -61,7 +61,7 @@ def _shows(out: Path, case_ids: Collection[str]) -> bool:
     try:
         script = (out / f"{CASES_SCRIPT}.js").read_text("utf-8")
         return not set(case_ids).isdisjoint(json.loads(script.partition(" = ")[2].rstrip(";\n"))["ids"])
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
+    except FileNotFoundError, ValueError, LookupError, TypeError:
         # Nothing says whose text it is.
         return True
 

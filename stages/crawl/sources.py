@@ -144,7 +144,7 @@ class _Run(NamedTuple):
     storing: asyncio.Lock
 
     @classmethod
-    async def prepare(cls, settings: Settings, database: Database, progress: Progress) -> "_Run":
+    async def prepare(cls, settings: Settings, database: Database, progress: Progress) -> _Run:
         await database.run(crawl.expire_pages, timedelta(days=settings.harvest.keep_pages_days))
         return cls(settings, database, progress, await asyncio.to_thread(Intake, settings), asyncio.Lock())
 

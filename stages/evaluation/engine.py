@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from ...agents.grader import SMALL_JUDGE_METHOD, grade
 from ...agents.jury import Rating, rate
@@ -18,7 +18,6 @@ from ...llm.calls import CapError, Identity, OutageError, Reply, Request
 from ...llm.client import ModelClient
 from .options import Panel
 
-Ballot = TypeVar("Ballot")
 # Takes a list of the caller's own kind of item.
 _Save = Callable[[list[Any]], Awaitable[None]]
 _IsOurs = Callable[[Any], Awaitable[bool]]
@@ -177,7 +176,7 @@ class Engine:
         return await grade(client, judge, case, text, thread_id=thread_id, per_criterion=panel.per_criterion)
 
 
-async def _poll(
+async def _poll[Ballot](
     members: Sequence[str], ask: Callable[[str], Awaitable[Ballot]]
 ) -> list[Ballot | OutageError]:
     """Ask every member at once. One who is down does not stop the others."""

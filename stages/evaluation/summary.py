@@ -26,7 +26,7 @@ class Spending(Record):
     # Dollars. None when a model has no known price.
     cost: float | None = 0
 
-    def __sub__(self, earlier: "Spending") -> "Spending":
+    def __sub__(self, earlier: Spending) -> Spending:
         return Spending.model_validate(
             {name: now and now - (getattr(earlier, name) or 0) for name, now in self}
         )

@@ -164,7 +164,7 @@ def _day(value: Any) -> date | None:
     try:
         is_timestamp = isinstance(value, int | float)
         day = datetime.fromtimestamp(value, UTC).date() if is_timestamp else parse_period(_text(value))[1]
-    except (BadInputError, ValueError, OverflowError, OSError):
+    except BadInputError, ValueError, OverflowError, OSError:
         return None
     # A placeholder such as 1970-01-01 would make every case look fresh.
     return day if day.year >= 2015 else None

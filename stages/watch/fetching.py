@@ -43,7 +43,7 @@ async def fetch_json(url: httpx.URL, headers: Mapping[str, str], *, follow_redir
         raise UnavailableError(f"no reply in {_SECONDS} seconds") from None
     except httpx.HTTPError as error:
         raise UnavailableError(f"the connection failed ({type(error).__name__})") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise UnavailableError("the reply is not JSON") from None
 
 

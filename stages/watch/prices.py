@@ -50,6 +50,6 @@ def _read(
 def _amount(value: Any, scale: float) -> float | None:
     try:
         amount = round(float(value) * scale, 9)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return amount if 0 <= amount < math.inf else None

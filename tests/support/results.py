@@ -95,7 +95,7 @@ def verdict_writer(cases):
 
     def write(path, verdicts):
         lines = (
-            form.format(case.key, ", ".join(map(getitem, items, met)), JUDGE)
+            form.format(case.key, ", ".join(map(getitem, items, met, strict=True)), JUDGE)
             for case, items, met in zip(cases, either, verdicts, strict=True)
         )
         path.parent.mkdir(exist_ok=True)
