@@ -93,10 +93,9 @@ def date_windows(field: Field) -> dict[str, Any]:
     """For the page's date control: `windows[first][last - first]` covers those steps and all between."""
     months = np.array(list(field.slices["month"]), "datetime64[M]")
     size = math.ceil(len(months) / _MOST_STEPS) or 1
-    steps = [
-        (months[start].astype("datetime64[D]"), (months[: start + size][-1] + 1).astype("datetime64[D]") - 1)
-        for start in range(0, len(months), size)
-    ]
+    first_days = months.astype("datetime64[D]")
+    last_days = (months + np.timedelta64(1, "M")).astype("datetime64[D]") - np.timedelta64(1, "D")
+    steps = [(first_days[start], last_days[: start + size][-1]) for start in range(0, len(months), size)]
     days = np.array(field.cases.days, "datetime64[D]")
     members = [(days >= first) & (days <= last) for first, last in steps]
     moments = [Moments.of(field.scores[among & field.cases.scored]) for among in members]
