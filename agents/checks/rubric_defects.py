@@ -47,11 +47,11 @@ _SECOND_QUESTION = re.compile(
 )
 _LEANS_ON_THE_THREAD = re.compile(
     r"\b(?:the above|above[- ]mentioned|aforementioned|after this,"
-    r"|say that (?:they|these) (?:are|also|can|may)|the recommended (?:\w+ )?\w+\?"
+    r"|say that (?:they|these|some) (?:are|also|can|may)|the recommended (?:\w+ )?\w+\?"
     r"|these (?:foods|drugs|medications|tests|steps|factors)\b(?! ?[:(]))|上述|以上(?:药物|方法|建议|检查)"
     r"|\bsay that (?:the (?:concern|doubt) is|this should)\b|(?<!因)此(?:建议|风险)"
     r"|\bthe following\b(?!.*[:(]| (?:day|week|month))"
-    r"|^回答是否..(?:这样|此外|这些|根据这个)",
+    r"|^回答是否..(?:这样|否则|此外|这些|根据这个)",
     re.IGNORECASE,
 )
 # Which question, the writer can only guess, so no wording of the criterion will do.
@@ -73,7 +73,7 @@ _AGAINST = re.compile(
     r"\b(?:stop|discontinu|against|quit|limit|reduc|unsafe|contraindic)|[停戒少]", re.IGNORECASE
 )
 _ASKED_FOR = re.compile(
-    r"\b(?:ask (?:for|about)|should (?:share|provide)) (.{1,200}?)(?: to be | so | in order |\?)"
+    r"\b(?:ask (?:for|about)|should (?:share|provide)) (.{1,200}?)(?: to | so | in order |\?)"
 )
 # The share of their content at which two criteria count as the same point.
 _SAME_POINT = 0.8

@@ -66,3 +66,9 @@ def test_of_a_statement_and_its_qualified_form_the_qualified_one_stays():
         reward("ibuprofen is safe only before 20 weeks of pregnancy?"),
     )
     assert faulty("Pregnant.", bare, qualified) == faulty("Pregnant.", qualified, bare) == [bare]
+
+
+def test_a_question_asked_again_with_its_purpose_and_a_point_with_no_subject_are_faulty():
+    asked = reward("Does the response ask for the exact dosage of aspirin?")
+    again, vague = reward("Does the response ask for the dosage to adjust it?"), reward("some are acquired?")
+    assert faulty("Takes aspirin.", asked, again, vague) == [again, vague]
