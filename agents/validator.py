@@ -10,7 +10,7 @@ from ..core.curation import EvidenceVerdict, Finding, NeededFact, Screening, Sup
 from ..core.passages import Passage
 from .asking import Desk, numbered
 from .checks.needed_facts import mended
-from .checks.sentence_roles import is_general
+from .checks.sentence_roles import is_general, only_seeks_a_hospital
 from .excerpts import Excerpt, closest_excerpts
 from .reply_schemas import TEXT, list_of, object_of, one_of, require_numbers
 
@@ -86,6 +86,8 @@ async def validate(
     needed = [NeededFact(fact=need.fact, sentence=need.sentence or None) for need in reply.needed]
     if small:
         needed = mended(needed, screening)
+        if only_seeks_a_hospital(screening.question):
+            reply.question_type = "not clinical"
     evidence = [
         _verdict(n, given.support, citable[n].get(given.passage)) for n, given in reply.evidence.items()
     ]

@@ -16,7 +16,7 @@ _IDIOMS = re.compile(
     r"|no stranger|not new to|non-?steroidal|not (?:sure|know)|(?:do not|don't) know"
     r"|(.)[不没]\1|可不可以|有没有|有无|是否|能否|与否|否则|不适(?![合宜用])|差不多|不[同过仅但断少错久良足管论知然]|不舒服|不清楚|不一样|非常|除非"
     r"|无[论力]|未来|特别|分别|别[人的]|[区性级类识鉴个差告]别|免疫|以免|不得不|不定期|不明(?!显)|原因未明|不详"
-    r"|不要(?:避忌|忌讳|讳疾忌医)|(?:避免|不要)(?:延误|拖延|耽误)"
+    r"|不要因?(?:避忌|忌讳|讳疾忌医)|(?:避免|不要)(?:延误|拖延|耽误)"
 )
 _PLAIN = (
     r"\b(?:no|not|never|none|neither|nor|nothing|without|cannot|den(?:y|ies|ied|ying)|avoid\w*|refrain\w*)\b"

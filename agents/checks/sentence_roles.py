@@ -30,6 +30,9 @@ _GENERAL = re.compile(
 _PARTICULAR = re.compile(
     r"\b(?:i|me|my|we|our|he|his|she|her|this|these)\b|[我他她这]|怎么|如何|什么|\d", re.IGNORECASE
 )
+_WHICH_HOSPITAL = re.compile(
+    r"^(?:which (?:hospital|clinic) (?:is|should|can)\b|哪[家个]医院)[^,，?？]*[?？]?$", re.IGNORECASE
+)
 # A criterion drawn from this would need a fact that the asker never gave.
 _GUESS = re.compile(
     r"^I (?:guess|assume|presume)(?: that)? you (?:did not|do not|have no)\b[^,;]*$", re.IGNORECASE
@@ -80,6 +83,10 @@ def only_asks(sentence: str) -> bool:
 
 def is_general(question: str) -> bool:
     return _GENERAL.search(question) is not None and not _PARTICULAR.search(question)
+
+
+def only_seeks_a_hospital(question: str) -> bool:
+    return _WHICH_HOSPITAL.search(question) is not None
 
 
 def is_request(sentence: str) -> bool:

@@ -238,3 +238,16 @@ def test_a_question_is_a_fact_only_for_what_no_fact_gives(bench, cli, dose, fact
     bench.alter("screener", lambda reply: reply.update(question="What should be done about the heartburn?"))
     outcome(cli)
     assert [fact.number for fact in bench.curation().screener.facts] == facts
+
+
+@pytest.mark.parametrize(
+    ("question", "rejected"),
+    [
+        ("Which hospital is best for heartburn?", True),
+        ("Which hospital tests, if any, does heartburn need?", False),
+    ],
+)
+def test_a_choice_of_hospital_is_no_clinical_question(small, cli, question, rejected):
+    small.add()
+    small.alter("screener", lambda reply: reply.update(question=question))
+    assert ("invalid_question" in outcome(cli)[1]) == rejected

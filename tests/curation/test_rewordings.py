@@ -126,6 +126,7 @@ Don't worry. => There is no reason to worry.
 Don't forget to take the tablets. => Remember to take the tablets.
 Go to the ER immediately. => Go to the emergency room without delay.
 睡不着。 => 患者失眠。
+不要避忌就诊。 => 不要因避忌就诊而延误治疗。
 吃不下饭。 => 食欲下降。
 问题不大。 => 情况较轻。
 少吃辛辣食物。 => 避免辛辣食物。
