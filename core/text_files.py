@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-import chardet
-
 from .errors import BadInputError
 
 # What English and Chinese text is saved in. A longer list makes the library mistake one for another.
@@ -81,6 +79,9 @@ def _sample(data: bytes, size: int) -> bytes:
 
 
 def _encoding_of(sample: bytes, western: list[str]) -> str:
+    # Every command loads this module, and few of them read a file.
+    import chardet
+
     ranked = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_ENCODINGS + western, no_match_encoding="utf-8"
     )
