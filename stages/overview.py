@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
-
-from sqlalchemy import Row
+from typing import NamedTuple
 
 from ..core.settings import Settings
 from ..storage import activity
 from ..storage.activity import Week
 from ..storage.database import Database
+from ..storage.rows import AnyRow
 from .alerts.checking import AlertState, read_alerts
 from .status import Status, read_status
 
@@ -22,9 +21,9 @@ class Overview(NamedTuple):
     status: Status
     alerts: AlertState
     weeks: list[Week]
-    spending: Sequence[Row[*tuple[Any, ...]]]
+    spending: Sequence[AnyRow]
     spent_unattended: float
-    runs: Sequence[Row[Any]]
+    runs: Sequence[AnyRow]
 
 
 def read_overview(settings: Settings, database: Database) -> Overview:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from ..core.errors import BadInputError
 from ..core.progress import SILENT, Progress
@@ -15,6 +15,7 @@ from ..storage import evaluations
 from ..storage.cases import StoredCase
 from ..storage.database import Database
 from ..storage.releases import find_release, load_release_cases
+from ..storage.rows import AnyRow
 from .evaluate import open_client, starting_over
 from .evaluation.engine import grading_key
 from .evaluation.options import DEFAULTS, Options, Panel
@@ -22,7 +23,7 @@ from .evaluation.shares import StoredItem
 from .evaluation.stored_run import run_stored
 from .evaluation.summary import Outcome, Spending, spending
 
-Run = Row[Any]
+Run = AnyRow
 
 _DEFINITION = ("model_id", "model", "selection", "open_book", "repeats", "answering")
 
@@ -131,7 +132,7 @@ async def _versions(database: Database, release: str) -> dict[int, StoredCase]:
     return {version.version_id: version for version in await database.run(load_release_cases, release)}
 
 
-async def _results(database: Database, run: Run, versions: Mapping[int, StoredCase]) -> list[Row[Any]]:
+async def _results(database: Database, run: Run, versions: Mapping[int, StoredCase]) -> list[AnyRow]:
     """Without the cases that have been withdrawn since the run."""
     results = await database.run(evaluations.load_results, [run.id])
     return [row for row in results if row.version_id in versions]
@@ -141,7 +142,7 @@ def _definition(run: Run, release: str) -> dict[str, Any]:
     return {name: getattr(run, name) for name in _DEFINITION} | {"release": release}
 
 
-def _items(results: Sequence[Row[Any]], versions: Mapping[int, StoredCase]) -> list[StoredItem]:
+def _items(results: Sequence[AnyRow], versions: Mapping[int, StoredCase]) -> list[StoredItem]:
     return [
         StoredItem(
             versions[row.version_id].case,

@@ -8,6 +8,7 @@ from sqlalchemy.dialects.postgresql import insert as upsert
 
 from ..core.accounts import Account, Role
 from .claims import lock_for_transaction
+from .rows import AnyRow
 from .tables.accounts import account_links, account_sessions, accounts, sign_in_attempts
 
 _ACCOUNTS = select(*accounts.c["id", "name", "role", "disabled"], accounts.c.password_hash.is_not(None))
@@ -18,7 +19,7 @@ _IN_SESSION = _ACCOUNTS.join(account_sessions).where(
 )
 
 
-def _account(row: Row[Any] | None) -> Account | None:
+def _account(row: AnyRow | None) -> Account | None:
     return Account(*row) if row else None
 
 

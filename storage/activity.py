@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Connection, Date, Row, case, cast, func, select, text
+from sqlalchemy import Connection, Date, case, cast, func, select, text
 
 from ..core.calls import month_account
 from .planner import planned_without
+from .rows import AnyRow
 from .tables.base import weeks_between
 from .tables.calls import call_totals, spending
 from .tables.cases import cases
@@ -63,7 +63,7 @@ def weekly_funnel(connection: Connection, weeks: int) -> list[Week]:
     return funnel
 
 
-def spending_this_month(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
+def spending_this_month(connection: Connection) -> Sequence[AnyRow]:
     return connection.execute(
         select(*call_totals.c["role", "model", "calls", "cost", "unpriced"])
         .where(call_totals.c.month == cast(func.date_trunc("month", func.now()), Date))
@@ -76,7 +76,7 @@ def spent_unattended(connection: Connection) -> float:
     return connection.scalar(select(spending.c.dollars).filter_by(account=month_account())) or 0
 
 
-def latest_runs(connection: Connection, most: int) -> Sequence[Row[Any]]:
+def latest_runs(connection: Connection, most: int) -> Sequence[AnyRow]:
     return connection.execute(select(runs).order_by(runs.c.id.desc()).limit(most)).all()
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
 
-from sqlalchemy import Connection, Date, Row, Select, cast, exists, func, insert, or_, select
+from sqlalchemy import Connection, Date, cast, exists, func, insert, or_, select
 
 from .cases import IS_CURRENT
 from .curation import AGENTS
 from .review import IS_HELD
+from .rows import AnyRow, AnySelect
 from .tables.cases import case_versions, cases
 from .tables.review import decisions, second_looks
 from .tables.studies import audit_pool
@@ -20,7 +20,7 @@ def pool_size(connection: Connection) -> int:
     return connection.execute(select(func.count()).select_from(audit_pool)).scalar_one()
 
 
-def extend_pool(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
+def extend_pool(connection: Connection) -> Sequence[AnyRow]:
     """Add the new cases that the agents accepted with no curator's help. Returns each id and week."""
     week = cast(func.date_trunc("week", case_versions.c.created_at), Date)
     new = (
@@ -34,13 +34,13 @@ def extend_pool(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
     ).all()
 
 
-def pool_holds(connection: Connection, version_ids: Select[Any]) -> bool:
+def pool_holds(connection: Connection, version_ids: AnySelect) -> bool:
     pooled = select(case_versions.c.id).join(audit_pool, audit_pool.c.case_id == case_versions.c.case_id)
     among = case_versions.c.id.in_(version_ids.correlate(None))
     return connection.scalar(pooled.where(among).limit(1)) is not None
 
 
-def audits_by_week(connection: Connection, posted_by: date | None = None) -> Sequence[Row[*tuple[Any, ...]]]:
+def audits_by_week(connection: Connection, posted_by: date | None = None) -> Sequence[AnyRow]:
     """Oldest first: each `week`, and how many were `checked`, `rejected`, `corrected` or are `waiting`."""
     edits, case_id = decisions.alias(), second_looks.c.case_id
     edited = exists().where(

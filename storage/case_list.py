@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, time
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, Table, exists, func, select, text
+from sqlalchemy import ColumnElement, Connection, FromClause, Table, exists, func, select, text
 
 from ..core.review import CaseFilter
 from .case_search import holds_words
 from .planner import planned_without
+from .rows import AnyRow, AnySelect
 from .tables.accounts import accounts
 from .tables.cases import case_texts, cases
 from .tables.review import REJECTED_BY_AGENTS, case_list, reservations, skips
@@ -48,7 +49,7 @@ def _shared_conditions(table: Table, wanted: CaseFilter) -> list[ColumnElement[b
     return conditions
 
 
-def _matching(connection: Connection, wanted: CaseFilter) -> Select[Any]:
+def _matching(connection: Connection, wanted: CaseFilter) -> AnySelect:
     _plan_afresh(connection)
     query = select(case_list).where(*_shared_conditions(case_list, wanted))
     if wanted.shelf != "all":
@@ -64,9 +65,7 @@ def _matching(connection: Connection, wanted: CaseFilter) -> Select[Any]:
     return query
 
 
-def list_cases(
-    connection: Connection, wanted: CaseFilter, page: int
-) -> tuple[Sequence[Row[Any]], int | None]:
+def list_cases(connection: Connection, wanted: CaseFilter, page: int) -> tuple[Sequence[AnyRow], int | None]:
     """A page, with one row more if another follows, and the total, which a search leaves uncounted."""
     query, total = _matching(connection, wanted), None
     if not wanted.search:
@@ -112,7 +111,7 @@ def count_skipped(connection: Connection, account_id: int) -> int:
     return connection.execute(skipped).scalar_one()
 
 
-def _rejected_threads() -> Select[Any]:
+def _rejected_threads() -> AnySelect:
     return select(threads).where(
         threads.c.state == "rejected",
         exists().where(
@@ -124,7 +123,7 @@ def _rejected_threads() -> Select[Any]:
     )
 
 
-def list_rejected_threads(connection: Connection, wanted: CaseFilter, page: int) -> Sequence[Row[Any]]:
+def list_rejected_threads(connection: Connection, wanted: CaseFilter, page: int) -> Sequence[AnyRow]:
     """Those that the agents turned away before there was a case, the latest to arrive first."""
     _plan_afresh(connection)
     query = _rejected_threads().where(*_shared_conditions(threads, wanted))

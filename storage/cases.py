@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, and_, func, insert, select
+from sqlalchemy import Connection, Select, and_, func, insert, select
 from sqlalchemy.dialects.postgresql import insert as upsert
 
 from ..core.cases import Case, CaseStatus, Criterion
 from .claims import lock_for_transaction
+from .rows import AnyRow, AnySelect
 from .tables.base import among, array_of
 from .tables.cases import case_texts, case_versions, cases, rubric_criteria
 
@@ -115,7 +116,7 @@ def _insert_versions(connection: Connection, changed: Sequence[tuple[NewVersion,
         connection.execute(insert(rubric_criteria), criteria)
 
 
-def load_versions(connection: Connection, version_ids: Sequence[int] | Select[Any]) -> list[StoredCase]:
+def load_versions(connection: Connection, version_ids: Sequence[int] | AnySelect) -> list[StoredCase]:
     """The versions in id order. Erased ones are absent."""
     if not isinstance(version_ids, Select):
         version_ids = select(func.unnest(array_of(case_versions.c.id, version_ids)))
@@ -152,12 +153,12 @@ def has_case(connection: Connection, case_id: str) -> bool:
     return connection.scalar(select(cases.c.id).filter_by(id=case_id)) is not None
 
 
-def lock_for_import(connection: Connection, case_ids: Sequence[str]) -> dict[str, Row[Any]]:
+def lock_for_import(connection: Connection, case_ids: Sequence[str]) -> dict[str, AnyRow]:
     """The `status`, `flags` and current `author` of those that exist. Other imports wait."""
     lock_for_transaction(connection, "import cases")
     stored = select(cases, case_versions.c.author).join(case_versions, IS_CURRENT)
     return {row.id: row for row in connection.execute(stored.where(among(cases.c.id, case_ids)))}
 
 
-def current_version_ids(status: CaseStatus) -> Select[Any]:
+def current_version_ids(status: CaseStatus) -> AnySelect:
     return select(case_versions.c.id).join(cases, IS_CURRENT).where(cases.c.status == status)

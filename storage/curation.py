@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Select, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 from sqlalchemy import case as when
 
 from ..core.cases import Case, CaseStatus
@@ -16,6 +16,7 @@ from ..core.taxonomy import Language
 from ..core.threads import Thread
 from .cases import IS_CURRENT, NewVersion, save_versions
 from .review import IS_HELD, IS_RESCUED
+from .rows import AnySelect
 from .tables.base import among
 from .tables.cases import case_versions, cases
 from .tables.threads import sources, stage_outcomes, thread_texts, threads
@@ -55,7 +56,7 @@ _STATUS = when((threads.c.state == "rejected", "rejected"), else_=cases.c.status
 _WITH_CASE = threads.outerjoin(cases).outerjoin(case_versions, IS_CURRENT)
 
 
-def _selected(selection: ThreadSelection) -> Select[Any]:
+def _selected(selection: ThreadSelection) -> AnySelect:
     query = select(threads.c.id).select_from(_WITH_CASE)
     for column, wanted in (
         (threads.c.source, selection.sources),
@@ -82,7 +83,7 @@ def require_known(connection: Connection, selection: ThreadSelection) -> None:
             )
 
 
-def _newest_first(connection: Connection, query: Select[Any]) -> list[int]:
+def _newest_first(connection: Connection, query: AnySelect) -> list[int]:
     return list(connection.scalars(query.order_by(threads.c.posted_at.desc(), threads.c.id)))
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy import (
     Connection,
-    Row,
     Table,
     Text,
     case,
@@ -21,6 +20,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import JSONB, Insert, insert
 
 from ..core.verdicts import Answer, Grade, Verdict
+from .rows import AnyRow
 from .tables.base import among
 from .tables.cases import cases
 from .tables.evaluations import models, response_texts, responses, run_cases, runs, verdict_quotes, verdicts
@@ -132,7 +132,7 @@ def load_grades(connection: Connection, verdict_ids: Sequence[str]) -> dict[str,
     }
 
 
-def complete_runs(connection: Connection, *releases: str) -> Sequence[Row[Any]]:
+def complete_runs(connection: Connection, *releases: str) -> Sequence[AnyRow]:
     """The runs that may be ranked, newest first. Compare only those with equal `grading` and `selection`."""
     return connection.execute(
         select(runs)
@@ -141,7 +141,7 @@ def complete_runs(connection: Connection, *releases: str) -> Sequence[Row[Any]]:
     ).all()
 
 
-def load_results(connection: Connection, run_ids: Sequence[int]) -> Sequence[Row[Any]]:
+def load_results(connection: Connection, run_ids: Sequence[int]) -> Sequence[AnyRow]:
     """Everything that a leaderboard needs of each case, with no text. `met` is None when not graded."""
     return connection.execute(select(run_cases).where(among(run_cases.c.run_id, run_ids))).all()
 

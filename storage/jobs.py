@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, get_args
+from typing import get_args
 
-from sqlalchemy import ColumnElement, Connection, Select, case, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from ..core.jobs import Job, JobRun, JobSchedule, Outcome
 from ..core.schedules import Schedule
 from .claims import is_unclaimed, lock_for_transaction
+from .rows import AnySelect
 from .tables.jobs import job_runs, job_schedules
 from .tables.threads import threads
 
@@ -74,7 +75,7 @@ def _end(connection: Connection, which: ColumnElement[bool], outcome: Outcome, s
     )
 
 
-def _read(connection: Connection, query: Select[Any]) -> list[JobRun]:
+def _read(connection: Connection, query: AnySelect) -> list[JobRun]:
     return [JobRun(**row._mapping) for row in connection.execute(query.order_by(job_runs.c.id.desc()))]
 
 

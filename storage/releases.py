@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime, time
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Date, Select, cast, func, insert, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, Date, cast, func, insert, literal, or_, select
 
 from ..core.cases import Case
 from ..core.errors import BadInputError
@@ -13,6 +13,7 @@ from ..core.releases import Erratum, Release, next_correction, parse_name
 from .cases import StoredCase, current_version_ids, load_versions
 from .claims import lock_for_transaction
 from .database import Database
+from .rows import AnySelect
 from .tables.base import among
 from .tables.cases import case_versions
 from .tables.releases import release_cases, release_manifests, releases
@@ -68,7 +69,7 @@ def find_release(connection: Connection, name: str, *, even_if_corrected: bool =
     return known[name]
 
 
-def release_version_ids(connection: Connection, name: str, *, even_if_corrected: bool = False) -> Select[Any]:
+def release_version_ids(connection: Connection, name: str, *, even_if_corrected: bool = False) -> AnySelect:
     find_release(connection, name, even_if_corrected=even_if_corrected)
     return select(release_cases.c.version_id).where(release_cases.c.release == name)
 
@@ -82,7 +83,7 @@ def _posted_by(last_day: date) -> ColumnElement[bool]:
     return or_(posted_at.is_(None), posted_at <= datetime.combine(last_day, time.max, UTC))
 
 
-def candidate_version_ids(name: str) -> Select[Any]:
+def candidate_version_ids(name: str) -> AnySelect:
     """What a cut made now would freeze."""
     return current_version_ids("accepted").where(_posted_by(parse_name(name)[0]))
 
@@ -133,7 +134,7 @@ def correct_releases(connection: Connection, case_ids: Sequence[str], today: dat
 def _freeze(
     connection: Connection,
     name: str,
-    version_ids: Select[Any],
+    version_ids: AnySelect,
     last_day: date,
     errata: Sequence[Erratum],
     checks: Sequence[str],
@@ -151,7 +152,7 @@ def _freeze(
     return count
 
 
-def load_members(connection: Connection, version_ids: Select[Any]) -> list[Member]:
+def load_members(connection: Connection, version_ids: AnySelect) -> list[Member]:
     """In the order of a release's files, which depends on no locale, row id or time of day."""
     rows = connection.execute(
         select(

@@ -1,16 +1,16 @@
 """What a leaderboard reads of the evaluations."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from ..core.results import Attempt, Shown
+from .rows import AnyRow
 from .tables.base import among
 from .tables.evaluations import response_texts, run_cases, runs, verdict_quotes, verdicts
 
 
-def all_runs(connection: Connection) -> Sequence[Row[Any]]:
+def all_runs(connection: Connection) -> Sequence[AnyRow]:
     """Complete runs first, and the newest of them first."""
     return connection.execute(
         select(runs).order_by(runs.c.completed_at.desc().nulls_last(), runs.c.id.desc())

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.dialects.postgresql import insert as upsert
 
 from ..core.cases import CaseStatus
 from ..core.records import digest
 from .cases import IS_CURRENT
+from .rows import AnyRow
 from .second_looks import queue_second_look
 from .tables.accounts import accounts
 from .tables.base import among
@@ -105,7 +106,7 @@ def set_status(connection: Connection, case_id: str, status: str, flags: Sequenc
     connection.execute(update(cases).where(cases.c.id == case_id).values(status=status, flags=list(flags)))
 
 
-def thread_state(connection: Connection, thread_id: int, lock: bool = False) -> Row[Any] | None:
+def thread_state(connection: Connection, thread_id: int, lock: bool = False) -> AnyRow | None:
     found = select(*threads.c["state", "reason", "language"]).where(threads.c.id == thread_id)
     return connection.execute(found.with_for_update(key_share=True) if lock else found).first()
 
@@ -119,7 +120,7 @@ def case_of_thread(connection: Connection, thread_id: int) -> str | None:
     return connection.scalar(select(cases.c.id).where(cases.c.thread_id == thread_id))
 
 
-def load_version(connection: Connection, case_id: str, version: int) -> Row[Any] | None:
+def load_version(connection: Connection, case_id: str, version: int) -> AnyRow | None:
     """The version's row, with its proof."""
     found = select(case_versions, case_texts.c.proof).join(case_texts)
     return connection.execute(
@@ -127,7 +128,7 @@ def load_version(connection: Connection, case_id: str, version: int) -> Row[Any]
     ).first()
 
 
-def list_versions(connection: Connection, case_id: str) -> Sequence[Row[Any]]:
+def list_versions(connection: Connection, case_id: str) -> Sequence[AnyRow]:
     """Newest first, each with the `releases` that hold it."""
     held = select(release_cases.c.release).where(release_cases.c.version_id == case_versions.c.id)
     return connection.execute(
@@ -140,7 +141,7 @@ def list_versions(connection: Connection, case_id: str) -> Sequence[Row[Any]]:
     ).all()
 
 
-def holder_of(connection: Connection, case_id: str) -> Row[Any] | None:
+def holder_of(connection: Connection, case_id: str) -> AnyRow | None:
     """The `id` and `name` of whoever has the case reserved, and when that `expires_at`."""
     return connection.execute(_HOLDER, {"case_id": case_id}).first()
 
@@ -179,22 +180,22 @@ def close_looks(connection: Connection, case_id: str, decision_id: int) -> None:
     connection.execute(delete(skips).filter_by(case_id=case_id))
 
 
-def mark_undone(connection: Connection, decision: Row[Any]) -> None:
+def mark_undone(connection: Connection, decision: AnyRow) -> None:
     connection.execute(update(decisions).filter_by(id=decision.id).values(undone=True))
     closed = update(second_looks).filter_by(case_id=decision.case_id, decision_id=decision.id)
     connection.execute(closed.values(decision_id=None))
 
 
-def find_decision(connection: Connection, decision_id: int) -> Row[Any] | None:
+def find_decision(connection: Connection, decision_id: int) -> AnyRow | None:
     return connection.execute(_DECISIONS.where(decisions.c.id == decision_id)).first()
 
 
-def latest_decision_by(connection: Connection, account_id: int) -> Row[Any] | None:
+def latest_decision_by(connection: Connection, account_id: int) -> AnyRow | None:
     """The recent one that Undo would take back."""
     return connection.execute(_LATEST_OWN, {"account_id": account_id}).first()
 
 
-def history_of(connection: Connection, case_id: str | None, thread_id: int | None) -> Sequence[Row[Any]]:
+def history_of(connection: Connection, case_id: str | None, thread_id: int | None) -> Sequence[AnyRow]:
     """Newest first."""
     about = decisions.c.thread_id == thread_id if thread_id else decisions.c.case_id == case_id
     return connection.execute(_DECISIONS.where(about)).all()

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select
+from sqlalchemy import Connection, delete, select
 from sqlalchemy.dialects.postgresql import insert
 
 from ..core.root_causes import RootCause
+from .rows import AnyRow
 from .tables.base import among
 from .tables.cases import cases
 from .tables.evaluations import response_texts, responses, verdicts
 from .tables.root_causes import root_causes
 
 
-def load_unlabelled(connection: Connection, verdict_ids: Sequence[str], labelling: str) -> Sequence[Row[Any]]:
+def load_unlabelled(connection: Connection, verdict_ids: Sequence[str], labelling: str) -> Sequence[AnyRow]:
     """What the analyst must see of each verdict that it has not labelled yet."""
     labelled = select(root_causes).filter_by(verdict_id=verdicts.c.id, labelling=labelling).exists()
     return connection.execute(

@@ -1,12 +1,12 @@
 """Queuing accepted cases for another look, which leaves them in releases."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, literal, select, text, update
+from sqlalchemy import Connection, literal, select, text, update
 from sqlalchemy.dialects.postgresql import insert as upsert
 
 from .cases import IS_CURRENT
+from .rows import AnyRow
 from .tables.base import among
 from .tables.cases import case_versions, cases
 from .tables.evaluations import runs
@@ -29,7 +29,7 @@ def queue_second_look(connection: Connection, case_ids: Sequence[str], reason: s
     return queued
 
 
-def complete_closed_book_runs(connection: Connection) -> Sequence[Row[Any]]:
+def complete_closed_book_runs(connection: Connection) -> Sequence[AnyRow]:
     """Newest release first."""
     return connection.execute(
         select(*runs.c["id", "model_id", "release"])

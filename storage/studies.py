@@ -8,8 +8,6 @@ from pydantic_core import from_json
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Row,
-    Select,
     Table,
     Text,
     and_,
@@ -26,13 +24,14 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import insert as upsert
 
 from ..core.studies import Answers, Rater, Rating, Ruling, Stratum, Study
+from .rows import AnyRow, AnySelect
 from .tables.accounts import accounts
 from .tables.base import among
 from .tables.cases import case_versions, cases, rubric_criteria
 from .tables.evaluations import models, response_texts, responses, run_cases, runs, verdicts
 from .tables.studies import studies, study_items, study_notes, study_raters, study_ratings, study_rulings
 
-Rows = Sequence[Row[*tuple[Any, ...]]]
+Rows = Sequence[AnyRow]
 
 _STRATA: dict[Stratum, Any] = {
     "": literal(""),
@@ -48,9 +47,7 @@ _IS_LIVE = study_items.c.version_id.not_in(
 )
 
 
-def load_population(
-    connection: Connection, version_ids: Select[Any], stratum: Stratum, language: str
-) -> Rows:
+def load_population(connection: Connection, version_ids: AnySelect, stratum: Stratum, language: str) -> Rows:
     """Each case's id, version id and stratum."""
     return connection.execute(
         select(*case_versions.c["case_id", "id"], func.coalesce(_STRATA[stratum], "")).where(
@@ -60,7 +57,7 @@ def load_population(
     ).all()
 
 
-def graded_version_ids(run_ids: Sequence[int]) -> Select[Any]:
+def graded_version_ids(run_ids: Sequence[int]) -> AnySelect:
     return select(run_cases.c.version_id).where(
         run_cases.c.run_id.in_(run_ids), run_cases.c.verdict_id.is_not(None)
     )
@@ -112,7 +109,7 @@ _FINISHED = (
 )
 
 
-def _named_raters(study_ids: Sequence[int]) -> Select[int, int, str]:
+def _named_raters(study_ids: Sequence[int]) -> AnySelect:
     named = select(study_raters.c.study_id, *accounts.c["id", "name"]).join(accounts).order_by(accounts.c.key)
     return named.where(study_raters.c.study_id.in_(study_ids))
 
@@ -147,12 +144,12 @@ def finished_positions(connection: Connection, study_id: int, rater_id: int) -> 
     return set(connection.scalars(_FINISHED.where(*own)))
 
 
-def _positions(study_id: int) -> Select[Any]:
+def _positions(study_id: int) -> AnySelect:
     found = select(study_items.c.position).select_from(study_items).where(_IS_LIVE)
     return found.where(study_items.c.study_id == study_id).order_by(study_items.c.position)
 
 
-def list_positions(connection: Connection, study_id: int, versions: Select[Any] | None = None) -> list[int]:
+def list_positions(connection: Connection, study_id: int, versions: AnySelect | None = None) -> list[int]:
     """With `versions`, only the positions of those."""
     found = _positions(study_id)
     if versions is not None:
@@ -160,7 +157,7 @@ def list_positions(connection: Connection, study_id: int, versions: Select[Any] 
     return list(connection.scalars(found))
 
 
-def versions_being_rated(rater_id: int) -> Select[Any]:
+def versions_being_rated(rater_id: int) -> AnySelect:
     return (
         select(study_items.c.version_id)
         .select_from(study_items.join(studies).join(study_raters))
@@ -176,7 +173,7 @@ def is_rating_responses(connection: Connection, rater_id: int) -> bool:
     )
 
 
-def _at(found: Select[*tuple[Any, ...]], table: Table, position: int | None) -> Select[*tuple[Any, ...]]:
+def _at(found: AnySelect, table: Table, position: int | None) -> AnySelect:
     return found if position is None else found.where(table.c.position == position)
 
 
@@ -234,7 +231,7 @@ def load_juries(connection: Connection, study_id: int, position: int | None = No
     return dict(map(tuple, connection.execute(_at(found, study_items, position)).all()))
 
 
-def _ratings(study_id: int, position: int | None) -> Select[*tuple[Any, ...]]:
+def _ratings(study_id: int, position: int | None) -> AnySelect:
     # As text, for a parser that takes a third of the driver's time.
     answers = study_ratings.c.answers.cast(Text)
     same = (study_notes.c[name] == study_ratings.c[name] for name in ("study_id", "position", "account_id"))

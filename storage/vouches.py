@@ -3,13 +3,13 @@
 import hmac
 import secrets
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 from sqlalchemy.dialects.postgresql import insert as upsert
 
 from ..core.threads import Thread
 from .review import IS_HELD, set_status
+from .rows import AnyRow
 from .tables.accounts import accounts
 from .tables.base import among
 from .tables.cases import cases
@@ -66,7 +66,7 @@ def forget_physicians(connection: Connection, thread_ids: Sequence[int]) -> None
     connection.execute(delete(thread_physicians).where(chosen))
 
 
-def physicians_in(connection: Connection, thread_id: int) -> dict[int, Row[Any]]:
+def physicians_in(connection: Connection, thread_id: int) -> dict[int, AnyRow]:
     """By message: the `physician` and, if someone has vouched, their `name` and the `decision_id`."""
     vouched = vouches.c.physician == thread_physicians.c.physician
     rows = connection.execute(

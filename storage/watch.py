@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, func, select
+from sqlalchemy import Connection, delete, func, select
 
 from ..core.sightings import Sighting, Sightings
 from .jobs import clock
+from .rows import AnyRow
 from .tables.cases import case_versions
 from .tables.evaluations import models, runs
 from .tables.releases import release_cases
@@ -52,7 +53,7 @@ def save_sightings(connection: Connection, sightings: Iterable[Sighting]) -> Non
     upsert_rows(connection, model_sightings, rows)
 
 
-def load_choices(connection: Connection) -> dict[str, Row[Any]]:
+def load_choices(connection: Connection) -> dict[str, AnyRow]:
     return {row.model: row for row in connection.execute(select(model_choices))}
 
 
@@ -75,7 +76,7 @@ def clear_setbacks(connection: Connection, model: str) -> None:
     connection.execute(delete(evaluation_setbacks).filter_by(model=model))
 
 
-def whole_runs(connection: Connection) -> Sequence[Row[Any]]:
+def whole_runs(connection: Connection) -> Sequence[AnyRow]:
     """Complete closed-book runs on whole releases, with the address that answered. Oldest first."""
     return connection.execute(
         select(*runs.c["model", "release", "judges", "grading"], models.c.endpoint.label("address"))

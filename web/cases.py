@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from ..agents.transcript import Transcript, number_sentences
 from ..core.curation import Curation, Sentence
@@ -16,6 +16,7 @@ from ..stages.review.drafts import LABELS, Draft, draft_of
 from ..stages.review.files import CaseFile, load_file, open_case, other_holder, require_head
 from ..storage import review
 from ..storage.curation import load_curation
+from ..storage.rows import AnyRow
 from ..storage.threads import load_thread
 from ..storage.vouches import physicians_in
 from .diffs import compare
@@ -31,7 +32,7 @@ def _by_message(sentences: Sequence[Sentence]) -> dict[int | None, list[Sentence
     return {message: list(group) for message, group in groupby(sentences, lambda one: one.message)}
 
 
-def _why(file: CaseFile, curation: Curation, history: Sequence[Row[Any]]) -> dict[str, list[str]]:
+def _why(file: CaseFile, curation: Curation, history: Sequence[AnyRow]) -> dict[str, list[str]]:
     """Each reason for which the case is queued or rejected, with its details."""
     reasons = list(file.head.queued_for)
     if file.head.status != "accepted":

@@ -15,7 +15,15 @@ from ..core.taxonomy import LANGUAGE_NAMES
 from ..stages.studies.audit import read_audit
 from ..stages.studies.drawing import MOST_CASES, Design, draw_study, list_pools, require_study
 from ..stages.studies.rating import read_answers, require_item
-from ..stages.studies.results import Listing, blind_positions, differences_in, load_rated, read_findings, rule
+from ..stages.studies.results import (
+    Line,
+    Listing,
+    blind_positions,
+    differences_in,
+    load_rated,
+    read_findings,
+    rule,
+)
 from ..stages.studies.sheets import write_results
 from ..storage import studies as store
 from ..storage.accounts import list_accounts
@@ -125,7 +133,7 @@ def show_study(visit: Viewer, id: Number, whole: Listing | None = None) -> Respo
 
 def _results_page(snapshot: Connection, visit: Visit, study: Study, whole: Listing | None) -> Response:
     findings, blind = read_findings(snapshot, study), blind_positions(snapshot, study, visit.account.id)
-    lists = {
+    lists: dict[Listing, list[Line]] = {
         name: [one for one in lines if one.position not in blind] for name, lines in findings.lists.items()
     }
     return visit.page(

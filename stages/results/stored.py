@@ -4,9 +4,8 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
-from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from ...core.errors import BadInputError
 from ...core.model_facts import SEARCHES_WEB, model_facts
@@ -29,10 +28,11 @@ from ...core.statistics import mean_estimate
 from ...storage.releases import find_release, list_releases, load_release_cases
 from ...storage.results import all_runs, load_attempts, load_shown
 from ...storage.root_causes import load_root_causes
+from ...storage.rows import AnyRow
 from ...storage.watch import load_sightings
 from ..releases.public import divide
 
-Run = Row[Any]
+Run = AnyRow
 
 
 class _Sheet:

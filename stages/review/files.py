@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from ...agents.transcript import number_sentences
 from ...core.accounts import Account
@@ -19,6 +18,7 @@ from ...storage import review as store
 from ...storage.case_list import next_candidates
 from ...storage.cases import load_versions
 from ...storage.review import Head
+from ...storage.rows import AnyRow
 from ...storage.threads import load_thread
 
 # More than there are curators, who all reach for the top of the queue.
@@ -37,7 +37,7 @@ class CaseFile:
     head: Head
     case: Case
     # Its row of `case_versions`, with its proof.
-    version: Row[Any]
+    version: AnyRow
     thread: Thread | None
 
     @cached_property
@@ -65,7 +65,7 @@ def load_file(connection: Connection, head: Head, number: int | None = None) -> 
     return CaseFile(head, stored[0].case, version, thread)
 
 
-def other_holder(connection: Connection, account: Account, case_id: str) -> Row[Any] | None:
+def other_holder(connection: Connection, account: Account, case_id: str) -> AnyRow | None:
     holder = store.holder_of(connection, case_id)
     return holder if holder and holder.id != account.id else None
 

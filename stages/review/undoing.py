@@ -1,8 +1,6 @@
 """Taking a decision back. That is recorded as a decision too, so the history stays whole."""
 
-from typing import Any
-
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from ...core.accounts import Account
 from ...core.errors import BadInputError
@@ -12,11 +10,12 @@ from ...storage import vouches
 from ...storage.cases import NewVersion, save_versions
 from ...storage.claims import lock_for_transaction
 from ...storage.review import Head
+from ...storage.rows import AnyRow
 from .decisions import Request, lock_case, record_on_case, record_on_thread, require_thread
 from .files import load_file
 
 
-def undo(connection: Connection, account: Account, decision_id: int) -> Row[Any]:
+def undo(connection: Connection, account: Account, decision_id: int) -> AnyRow:
     """Take back one's own decision, if nothing has happened since. Anyone may take back a vouch."""
     decision = store.find_decision(connection, decision_id)
     if (
@@ -54,7 +53,7 @@ def undo(connection: Connection, account: Account, decision_id: int) -> Row[Any]
     return decision
 
 
-def _restore(connection: Connection, account: Account, head: Head, decision: Row[Any]) -> None:
+def _restore(connection: Connection, account: Account, head: Head, decision: AnyRow) -> None:
     """Versions never change, so undoing an edit writes the earlier text as a new one."""
     if decision.status_before != "rejected":
         require_thread(head)
@@ -77,7 +76,7 @@ def _restore(connection: Connection, account: Account, head: Head, decision: Row
     )
 
 
-def _undo_thread_rescue(connection: Connection, account: Account, decision: Row[Any]) -> None:
+def _undo_thread_rescue(connection: Connection, account: Account, decision: AnyRow) -> None:
     now = store.thread_state(connection, decision.thread_id, lock=True)
     latest = store.history_of(connection, None, decision.thread_id)[0]
     if not now or now.state != "pending" or latest.id != decision.id:

@@ -1,9 +1,8 @@
 """What a release's card and the leaderboard say of human checks."""
 
 from datetime import date
-from typing import Any
 
-from sqlalchemy import Connection, Select
+from sqlalchemy import Connection
 
 from ...core.results import Results
 from ...core.studies import Kind, Study
@@ -13,6 +12,7 @@ from ...core.wording import counted
 from ...storage import studies as store
 from ...storage.audit import pool_holds
 from ...storage.releases import find_release, release_version_ids
+from ...storage.rows import AnySelect
 from .audit import read_audit
 from .results import load_rated
 
@@ -20,7 +20,7 @@ _APPROVED: dict[Kind, str] = {"narrative": "narratives", "advice": "advice", "va
 
 
 def human_checks(
-    connection: Connection, version_ids: Select[Any], last_day: date, grading: str | None = None
+    connection: Connection, version_ids: AnySelect, last_day: date, grading: str | None = None
 ) -> list[str]:
     """Sentences on the cases and on the grader, or on just one `grading`. They name no rater.
 

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
 from fnmatch import fnmatchcase
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import Field
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from ...core.errors import BadInputError
 from ...core.model_facts import SEARCHES_WEB, KnownModel, known_model, locate
@@ -24,6 +24,7 @@ from ...llm.routes import Route, find_route
 from ...storage import watch as stored
 from ...storage.jobs import clock
 from ...storage.releases import list_releases
+from ...storage.rows import AnyRow
 from ..evaluation.options import DEFAULTS, Panel
 from .stranded import find_stranded
 
@@ -117,7 +118,7 @@ class _Reader:
         self._newest_posts: dict[str, date | None] = {}
         self._panel = Panel.chosen(settings, None, DEFAULTS)
         self._stranded = find_stranded(connection, settings)
-        self._runs: defaultdict[str, list[Row[Any]]] = defaultdict(list)
+        self._runs: defaultdict[str, list[AnyRow]] = defaultdict(list)
         for run in stored.whole_runs(connection):
             self._runs[run.model].append(run)
 
@@ -181,7 +182,7 @@ class _Reader:
             return None
         return _Standing("waiting", "It is new, and not on the allow-list.")
 
-    def _judged_runs(self, name: str) -> list[Row[Any]]:
+    def _judged_runs(self, name: str) -> list[AnyRow]:
         return [run for run in self._runs.get(name, ()) if {*run.judges} == {*self._panel.judges}]
 
     def _was_evaluated(self, name: str) -> bool:
