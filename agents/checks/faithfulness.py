@@ -83,7 +83,8 @@ def check_statement(
     findings = _invented(where, cited, statement) or _altered(where, sentence.text, statement, named)
     added = added_abbreviations(cited, statement)
     # In the narrative, an added disease is a leaked conclusion.
-    added += added_terms(f"{cited}\n{screening.question}", statement) if is_advice else []
+    if is_advice:
+        added += added_terms(f"{cited}\n{screening.question}", statement)
     if added:
         findings.append(Finding(reason="lost_detail", detail=f"{where} adds: {', '.join(added)}."))
     return findings + identifiers_in(where, statement)
